@@ -1,0 +1,79 @@
+//! Chooses how to compute the CRC on this CPU. All of the crate's `unsafe` is in this module.
+
+// Soft-float targets, such as kernels and boot loaders, must not touch vector registers.
+#[cfg(any(
+    all(target_arch = "aarch64", target_endian = "little", target_feature = "neon"),
+    all(target_arch = "x86_64", target_feature = "sse2"),
+))]
+mod vector;
+#[cfg(not(any(
+    all(target_arch = "aarch64", target_endian = "little", target_feature = "neon"),
+    all(target_arch = "x86_64", target_feature = "sse2"),
+)))]
+mod vector {
+    pub(super) fn kernels() -> [Option<&'static super::Kernel>; 0] {
+        []
+    }
+}
+#[cfg(test)]
+mod tests;
+
+use crate::Crc16;
+use crate::tag::hashed_part;
+
+/// One way to compute the CRC. It is public for this workspace's tests and benchmarks only.
+///
+/// A kernel is only handed out on a CPU that can run it, which makes its methods safe.
+#[derive(Debug)]
+pub struct Kernel {
+    name: &'static str,
+    crc16: unsafe fn(&[u8]) -> u16,
+    key_crc16: unsafe fn(&[u8]) -> u16,
+}
+
+const PORTABLE: Kernel = Kernel {
+    name: "portable",
+    crc16: |bytes| Crc16::new().update(bytes).get(),
+    key_crc16: |key| Crc16::new().update(hashed_part(key)).get(),
+};
+
+impl Kernel {
+    /// The kernels that this CPU can run, fastest first.
+    pub fn available() -> impl Iterator<Item = &'static Self> {
+        vector::kernels().into_iter().flatten().chain([&PORTABLE])
+    }
+
+    #[inline]
+    pub(crate) fn best() -> &'static Self {
+        let detect = || vector::kernels().into_iter().flatten().next().unwrap_or(&PORTABLE);
+        #[cfg(feature = "std")]
+        {
+            static BEST: std::sync::OnceLock<&Kernel> = std::sync::OnceLock::new();
+            BEST.get_or_init(detect)
+        }
+        #[cfg(not(feature = "std"))]
+        detect()
+    }
+
+    /// A name for reports.
+    #[must_use]
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// The CRC of all the bytes.
+    #[inline]
+    #[must_use]
+    pub fn crc16(&self, bytes: &[u8]) -> u16 {
+        // SAFETY: the function needs only CPU features, which were checked to obtain `self`.
+        unsafe { (self.crc16)(bytes) }
+    }
+
+    /// The CRC of the key's hash tag or, if it has none, of the whole key.
+    #[inline]
+    #[must_use]
+    pub fn key_crc16(&self, key: &[u8]) -> u16 {
+        // SAFETY: as in `crc16`.
+        unsafe { (self.key_crc16)(key) }
+    }
+}

@@ -1,0 +1,162 @@
+//! Blocks made of 128-bit vectors, for CPUs that cannot mask a load byte by byte.
+//!
+//! Short input is read with overlapping loads that stay inside it, then shuffled into place.
+
+use super::blocks::{Blocks, Folding};
+use super::constants::{FINISH, GATHER, INVERSE, REVERSE, SHIFT_UP};
+
+/// Operations on one 128-bit vector. A value of the type proves that the CPU has them.
+pub(super) trait Lane: Copy {
+    type Vector: Copy;
+
+    fn load(self, bytes: &[u8; 16]) -> Self::Vector;
+    fn join_words(self, words: [u32; 4]) -> Self::Vector;
+    fn join_halves(self, halves: [u64; 2]) -> Self::Vector;
+    fn halves(self, vector: Self::Vector) -> [u64; 2];
+    /// Picks bytes by index; index 0x80 gives zero.
+    fn shuffle(self, vector: Self::Vector, indexes: &[u8; 16]) -> Self::Vector;
+    /// 0xFF where a byte equals `byte`, else 0.
+    fn equal(self, vector: Self::Vector, byte: u8) -> Self::Vector;
+    /// One bit for each byte of a result of `equal`.
+    fn bits(self, vector: Self::Vector) -> u64;
+    fn or(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn xor(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// The carry-less product of the low halves.
+    fn multiply_low(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// The carry-less product of the high halves.
+    fn multiply_high(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+
+    /// Each half times its factor, summed.
+    #[inline(always)]
+    fn scale(self, vector: Self::Vector, factors: &[u64; 2]) -> Self::Vector {
+        let factors = self.join_halves(*factors);
+        self.xor(self.multiply_low(vector, factors), self.multiply_high(vector, factors))
+    }
+
+    /// Montgomery reduction: a sum of at most 80 bits, divided by x^64, modulo the CRC polynomial.
+    #[inline(always)]
+    fn reduce(self, sum: Self::Vector) -> u16 {
+        // Adding `multiple` times the polynomial clears the sum's low half.
+        let [multiple, _] = self.halves(self.multiply_low(sum, self.join_halves([INVERSE, 0])));
+        let [_, high] = self.halves(sum);
+        // The terms x^16, x^12 and x^5 carry into the high half.
+        (high ^ (multiple >> 48) ^ (multiple >> 52) ^ (multiple >> 59)) as u16
+    }
+}
+
+/// Blocks of 16 bytes.
+#[derive(Clone, Copy)]
+pub(super) struct OneLane<L>(pub(super) L);
+
+impl<L: Lane> Blocks for OneLane<L> {
+    type Bytes = L::Vector;
+    type Sum = L::Vector;
+    const BYTES: usize = 16;
+
+    #[inline(always)]
+    fn load_front(self, bytes: &[u8], len: usize) -> L::Vector {
+        let bytes = &bytes[..len];
+        let words = if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+            // Four words cover any length from 4 to 16 with no branch.
+            let step = len / 8 * 4;
+            let second = bytes[step..].first_chunk().unwrap_or(first);
+            let third = bytes[..len - step].last_chunk().unwrap_or(last);
+            [*first, *second, *third, *last].map(u32::from_le_bytes)
+        } else if len > 0 {
+            [u32::from_le_bytes([bytes[0], bytes[len / 2], bytes[len - 1], 0]), 0, 0, 0]
+        } else {
+            [0; 4]
+        };
+        self.0.shuffle(self.0.join_words(words), &GATHER[len])
+    }
+
+    #[inline(always)]
+    fn positions(self, block: L::Vector, byte: u8) -> u64 {
+        self.0.bits(self.0.equal(block, byte))
+    }
+
+    #[inline(always)]
+    fn contains(self, block: L::Vector, byte: u8) -> bool {
+        self.positions(block, byte) != 0
+    }
+
+    #[inline(always)]
+    fn start(self, block: L::Vector) -> L::Vector {
+        self.0.shuffle(block, &REVERSE)
+    }
+
+    #[inline(always)]
+    fn finish(self, sum: L::Vector) -> u16 {
+        self.0.reduce(self.0.scale(sum, &FINISH[3]))
+    }
+}
+
+/// Blocks of 64 bytes, for input of at least 16.
+#[derive(Clone, Copy)]
+pub(super) struct FourLanes<L>(pub(super) L);
+
+/// An array of `$value` for each lane. A closure would not inherit the caller's CPU features.
+macro_rules! each_lane {
+    (|$lane:ident| $value:expr) => {
+        each_lane!($lane, $value, 0 1 2 3)
+    };
+    ($lane:ident, $value:expr, $($index:literal)+) => {
+        [$({ let $lane: usize = $index; $value }),+]
+    };
+}
+
+impl<L: Lane> Blocks for FourLanes<L> {
+    type Bytes = [L::Vector; 4];
+    type Sum = [L::Vector; 4];
+    const BYTES: usize = 64;
+
+    #[inline(always)]
+    fn load_front(self, bytes: &[u8], len: usize) -> Self::Bytes {
+        each_lane!(|lane| {
+            // A lane that would start before the input loads its first 16 bytes and shifts them.
+            let start = (len + 16 * lane).saturating_sub(64);
+            let shift = window(&SHIFT_UP, (len + 16 * lane).min(64));
+            self.0.shuffle(self.0.load(window(bytes, start)), shift)
+        })
+    }
+
+    #[inline(always)]
+    fn positions(self, block: Self::Bytes, byte: u8) -> u64 {
+        let [a, b, c, d] = each_lane!(|lane| OneLane(self.0).positions(block[lane], byte));
+        a | b << 16 | c << 32 | d << 48
+    }
+
+    #[inline(always)]
+    fn contains(self, block: Self::Bytes, byte: u8) -> bool {
+        let [a, b, c, d] = each_lane!(|lane| self.0.equal(block[lane], byte));
+        self.0.bits(self.0.or(self.0.or(a, b), self.0.or(c, d))) != 0
+    }
+
+    #[inline(always)]
+    fn start(self, block: Self::Bytes) -> Self::Sum {
+        each_lane!(|lane| OneLane(self.0).start(block[lane]))
+    }
+
+    #[inline(always)]
+    fn finish(self, sum: Self::Sum) -> u16 {
+        let [a, b, c, d] = each_lane!(|lane| self.0.scale(sum[lane], &FINISH[lane]));
+        self.0.reduce(self.0.xor(self.0.xor(a, b), self.0.xor(c, d)))
+    }
+}
+
+impl<L: Lane> Folding for FourLanes<L> {
+    #[inline(always)]
+    fn load(self, bytes: &[u8; 64]) -> Self::Bytes {
+        each_lane!(|lane| self.0.load(window(bytes, 16 * lane)))
+    }
+
+    #[inline(always)]
+    fn fold(self, sum: Self::Sum, factors: &[u64; 2], next: Self::Sum) -> Self::Sum {
+        each_lane!(|lane| self.0.xor(self.0.scale(sum[lane], factors), next[lane]))
+    }
+}
+
+#[inline(always)]
+fn window(bytes: &[u8], start: usize) -> &[u8; 16] {
+    bytes[start..].first_chunk().expect("callers leave room for a vector")
+}

@@ -1,0 +1,28 @@
+#![doc = include_str!("../README.md")]
+#![no_std]
+
+#[cfg(any(feature = "std", test))]
+extern crate std;
+
+mod crc;
+mod example_tag;
+#[allow(unsafe_code)]
+mod kernel;
+mod range;
+mod set;
+mod slot;
+#[rustfmt::skip]
+mod tables;
+mod tag;
+
+pub use crc::{Crc16, crc16};
+pub use example_tag::ExampleTag;
+#[doc(hidden)]
+pub use kernel::Kernel;
+pub use range::SlotRange;
+pub use set::SlotSet;
+pub use slot::{Slot, SlotOutOfRange};
+pub use tag::hash_tag;
+
+/// Whether to trade speed for flash: on bare metal, `Slot::for_key` has to fit in 1 KiB.
+const SMALL_CODE: bool = cfg!(target_os = "none");

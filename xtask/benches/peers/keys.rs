@@ -1,0 +1,46 @@
+//! Seeded keys, too many for a branch predictor to learn.
+
+use std::ops::RangeInclusive;
+
+/// Keys stored end to end, as they are in a network buffer.
+pub(crate) struct Keys {
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl Keys {
+    pub(crate) fn plain(lengths: RangeInclusive<usize>) -> Self {
+        Self::generate(lengths, |_, _| {})
+    }
+
+    /// Each key has a tag of random length at a random place.
+    pub(crate) fn tagged(lengths: RangeInclusive<usize>) -> Self {
+        Self::generate(lengths, |rng, key| {
+            let tag_len = rng.usize(3..=(key.len() - 2).min(24));
+            let open = rng.usize(..key.len() - tag_len - 1);
+            key[open] = b'{';
+            key[open + tag_len + 1] = b'}';
+        })
+    }
+
+    fn generate(
+        lengths: RangeInclusive<usize>,
+        edit: impl Fn(&mut fastrand::Rng, &mut [u8]),
+    ) -> Self {
+        let mut rng = fastrand::Rng::with_seed(*lengths.end() as u64);
+        // Very long keys would time the memory bus instead.
+        let count = if *lengths.end() > 1_000 { 2_000 } else { 100_000 };
+        let mut keys = Self { bytes: Vec::new(), ends: vec![0] };
+        for _ in 0..count {
+            let start = keys.bytes.len();
+            keys.bytes.extend((0..rng.usize(lengths.clone())).map(|_| rng.alphanumeric() as u8));
+            edit(&mut rng, &mut keys.bytes[start..]);
+            keys.ends.push(keys.bytes.len());
+        }
+        keys
+    }
+
+    pub(crate) fn slices(&self) -> Vec<&[u8]> {
+        self.ends.windows(2).map(|ends| &self.bytes[ends[0]..ends[1]]).collect()
+    }
+}

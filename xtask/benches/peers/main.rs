@@ -1,0 +1,8 @@
+//! x
+mod chart;
+mod keys;
+mod measure;
+mod slot;
+fn main() {
+    slot::run();
+}
