@@ -1,0 +1,17 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod checker;
+mod cross_slot;
+mod custom;
+mod escaped;
+mod namespaced;
+mod style;
+mod suggest;
+
+pub use checker::Checker;
+pub use cross_slot::{Conflict, CrossSlot, TagGroup};
+pub use custom::{Pattern, Policy, Unmatched};
+pub use escaped::Escaped;
+pub use keyslot_core::Slot;
+pub use style::{Style, StyleError, UnmatchedKey};

@@ -1,0 +1,109 @@
+use std::fmt;
+use std::ops::Range;
+use std::str::FromStr;
+
+use keyslot_core::Slot;
+
+use crate::namespaced::Namespaced;
+use crate::{Escaped, Pattern, Policy};
+
+/// A rule for which part of a key is hashed.
+///
+/// It parses from `redis` (or `rc`) and `enterprise` (or `rlec`).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Style {
+    /// Redis Cluster and Valkey: the first `{` to the next `}`, unless that is empty.
+    Redis,
+    /// Redis Enterprise's standard policy, `.*\{(?<tag>.*)\}.*`. The tag may be empty.
+    Enterprise,
+    /// One custom regex; see [`Style::pattern`].
+    Pattern(Pattern),
+    /// A Redis Enterprise custom policy; see [`Style::policy`].
+    Policy(Policy),
+}
+
+impl Style {
+    /// The part of `key` that is hashed: its tag, or all of it.
+    ///
+    /// # Errors
+    /// Only under a policy, if no rule gives the key a tag.
+    pub fn hashed_part<'key>(&self, key: &'key [u8]) -> Result<&'key [u8], UnmatchedKey> {
+        Ok(&key[self.hashed_range(key)?])
+    }
+
+    /// Where in `key` the hashed part lies.
+    ///
+    /// # Errors
+    /// As for [`Style::hashed_part`].
+    pub fn hashed_range(&self, key: &[u8]) -> Result<Range<usize>, UnmatchedKey> {
+        Namespaced { prefix: &[], key }
+            .hashed_range(self)
+            .ok_or_else(|| UnmatchedKey { key: key.to_vec() })
+    }
+
+    /// The CRC16 of the hashed part, modulo 16384. For Enterprise, that hash is an assumption.
+    ///
+    /// # Errors
+    /// As for [`Style::hashed_part`].
+    #[inline]
+    pub fn slot(&self, key: impl AsRef<[u8]>) -> Result<Slot, UnmatchedKey> {
+        match self {
+            Self::Redis => Ok(Slot::for_key(key)),
+            _ => self.hashed_part(key.as_ref()).map(Slot::for_tag),
+        }
+    }
+}
+
+impl FromStr for Style {
+    type Err = StyleError;
+
+    fn from_str(name: &str) -> Result<Self, StyleError> {
+        match name {
+            "redis" | "rc" => Ok(Self::Redis),
+            "enterprise" | "rlec" => Ok(Self::Enterprise),
+            _ => Err(StyleError::UnknownName { name: name.to_owned() }),
+        }
+    }
+}
+
+impl fmt::Display for Style {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Redis => f.write_str("redis"),
+            Self::Enterprise => f.write_str("enterprise"),
+            Self::Pattern(pattern) => write!(f, "pattern {:?}", pattern.as_str()),
+            Self::Policy(_) => f.write_str("policy"),
+        }
+    }
+}
+
+/// Why a style or a checker could not be built.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its variant and fields")]
+pub enum StyleError {
+    #[error("unknown style {name:?}; use redis (or rc) or enterprise (or rlec)")]
+    UnknownName { name: String },
+    #[error("bad pattern `{pattern}`: {reason}")]
+    BadPattern { pattern: String, reason: String },
+    #[error("pattern `{pattern}` has no capture group; put the tag in parentheses")]
+    NoGroup { pattern: String },
+    #[error("rule `{rule}` has no group named tag; write the tag as (?<tag>...)")]
+    NoTagGroup { rule: String },
+    #[error("rule `{rule}` is longer than {} characters", Policy::MAX_RULE_CHARS)]
+    RuleTooLong { rule: String },
+    #[error("a policy needs 1 to {} rules, not {count}", Policy::MAX_RULES)]
+    RuleCount { count: usize },
+    #[error("no styles to check; give at least one")]
+    NoStyles,
+}
+
+/// A key that no rule of a policy gives a tag. Redis Enterprise refuses such a key.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("key \"{:.100}\" matches no rule of the policy", Escaped(.key))]
+#[non_exhaustive]
+pub struct UnmatchedKey {
+    /// The key at fault.
+    pub key: Vec<u8>,
+}

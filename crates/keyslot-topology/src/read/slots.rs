@@ -1,0 +1,65 @@
+//! Reads `CLUSTER SLOTS`.
+
+use alloc::collections::BTreeMap;
+use alloc::collections::btree_map::Entry;
+use alloc::vec::Vec;
+
+use redis::Value;
+
+use super::ReadError;
+use super::field::{self, Fields, Number};
+use crate::{Node, Shard};
+
+/// An entry of SLOTS starts with a number, and one of SHARDS with a key.
+pub(super) fn is_entry(value: &Value) -> bool {
+    value
+        .as_sequence()
+        .and_then(<[Value]>::first)
+        .is_some_and(|first| first.integer("slots").is_ok())
+}
+
+pub(super) fn read(entries: &[Value]) -> Result<Vec<Shard>, ReadError> {
+    let mut shards = BTreeMap::new();
+    for (index, entry) in entries.iter().enumerate() {
+        add_entry(&mut shards, entry)
+            .map_err(|error| error.within(format_args!("entry {}", index + 1)))?;
+    }
+    Ok(shards.into_values().collect())
+}
+
+/// There is an entry for each range, so a shard's nodes repeat.
+fn add_entry(
+    shards: &mut BTreeMap<alloc::string::String, Shard>,
+    entry: &Value,
+) -> Result<(), ReadError> {
+    let [start, end, primary, replicas @ ..] = field::list("entry", entry)? else {
+        return Err(ReadError::malformed("slots", "expected a start, an end and a primary"));
+    };
+    let range = start.range_to(end)?;
+    let primary = read_node(primary)?;
+    let replicas = replicas.iter().map(read_node).collect::<Result<_, _>>()?;
+    match shards.entry(primary.id.clone()) {
+        Entry::Occupied(shard) => shard.into_mut().ranges.push(range),
+        Entry::Vacant(place) => {
+            drop(place.insert(Shard { replicas, ..Shard::new(primary, [range]) }))
+        }
+    }
+    Ok(())
+}
+
+fn read_node(value: &Value) -> Result<Node, ReadError> {
+    let [host, port, id, extras @ ..] = field::list("node", value)? else {
+        return Err(ReadError::malformed("node", "expected a host, a port and an id"));
+    };
+    let mut node = Node::new(field::text("id", id)?);
+    node.host = field::host("host", Some(host))?;
+    node.port = port.port("port")?;
+    if let Some(extras) = extras.first() {
+        // The server leaves out whichever of these it gave as the host.
+        let extras = Fields::new(extras)?;
+        node.ip = field::host("ip", extras.get("ip"))?.filter(|ip| Some(ip) != node.host.as_ref());
+        node.hostname = field::host("hostname", extras.get("hostname"))?
+            .or(node.ip.as_ref().and(node.host.clone()));
+    }
+    Ok(node)
+}

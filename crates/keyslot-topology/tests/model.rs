@@ -1,0 +1,65 @@
+//! Topologies built by hand.
+
+use keyslot_topology::{Node, Shard, Slot, SlotRange, Topology};
+
+fn shard(id: &str, ranges: &[(u16, u16)]) -> Shard {
+    Shard::new(
+        Node::new(id),
+        ranges.iter().map(|&(start, end)| SlotRange::new(start, end).unwrap()),
+    )
+}
+
+#[test]
+fn the_order_of_shards_and_ranges_does_not_matter() {
+    let mut shards = [
+        shard("z", &[(0, 4), (5, 9), (30, 39)]),
+        shard("b", &[(10, 19)]),
+        shard("a", &[]),
+        shard("c", &[]),
+    ];
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..20 {
+        rng.shuffle(&mut shards);
+        shards.iter_mut().for_each(|shard| rng.shuffle(&mut shard.ranges));
+        let topology = Topology::new(shards.clone()).unwrap();
+        assert_eq!(
+            topology.shards(),
+            [
+                shard("z", &[(0, 9), (30, 39)]),
+                shard("b", &[(10, 19)]),
+                shard("a", &[]),
+                shard("c", &[])
+            ]
+        );
+        let owners = [9, 10, 20, 30].map(|slot| topology.shard_index(Slot::new(slot).unwrap()));
+        assert_eq!(owners, [Some(0), Some(1), None, Some(0)]);
+        assert_eq!(format!("{:?}", topology.uncovered()), "{20..=29, 40..=16383}");
+    }
+}
+
+#[test]
+fn every_even_layout_covers_all_slots_and_gives_each_node_some() {
+    for count in (1..200).chain([1_000, 7_541, 7_542, 12_345, 16_383, 16_384]) {
+        let topology = Topology::even(count).unwrap();
+        assert_eq!(topology.shards().iter().filter(|shard| shard.ranges.len() == 1).count(), count);
+        assert!(topology.uncovered().is_empty());
+    }
+}
+
+#[test]
+fn errors_name_the_cause() {
+    let errors = [
+        Topology::new([shard("a", &[(0, 10)]), shard("b", &[(10, 20)])]),
+        Topology::new([shard("a", &[(0, 10), (3, 4)])]),
+        Topology::new([shard("a", &[(0, 10)]), shard("a", &[(11, 20)])]),
+        Topology::even(0),
+        Topology::even(16_385),
+    ];
+    insta::assert_snapshot!(errors.map(|result| result.unwrap_err().to_string()).join("\n"));
+}
+
+#[test]
+fn a_node_prints_as_its_address() {
+    assert_eq!(Node::new("a").at("::1", 7000).to_string(), "[::1]:7000");
+    assert_eq!(Node::new("a").to_string(), "a");
+}
