@@ -1,7 +1,7 @@
 //! Reads `CLUSTER SLOTS`.
 
 use alloc::collections::BTreeMap;
-use alloc::collections::btree_map::Entry;
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use redis::Value;
@@ -28,22 +28,17 @@ pub(super) fn read(entries: &[Value]) -> Result<Vec<Shard>, ReadError> {
 }
 
 /// There is an entry for each range, so a shard's nodes repeat.
-fn add_entry(
-    shards: &mut BTreeMap<alloc::string::String, Shard>,
-    entry: &Value,
-) -> Result<(), ReadError> {
+fn add_entry(shards: &mut BTreeMap<String, Shard>, entry: &Value) -> Result<(), ReadError> {
     let [start, end, primary, replicas @ ..] = field::list("entry", entry)? else {
         return Err(ReadError::malformed("slots", "expected a start, an end and a primary"));
     };
     let range = start.range_to(end)?;
     let primary = read_node(primary)?;
     let replicas = replicas.iter().map(read_node).collect::<Result<_, _>>()?;
-    match shards.entry(primary.id.clone()) {
-        Entry::Occupied(shard) => shard.into_mut().ranges.push(range),
-        Entry::Vacant(place) => {
-            drop(place.insert(Shard { replicas, ..Shard::new(primary, [range]) }))
-        }
-    }
+    let shard = shards
+        .entry(primary.id.clone())
+        .or_insert_with(|| Shard { replicas, ..Shard::new(primary, []) });
+    shard.ranges.push(range);
     Ok(())
 }
 

@@ -1,0 +1,83 @@
+use std::fmt::Write;
+
+use anyhow::Result;
+use keyslot_topology::{Health, Node, Shard, Slot, SlotRange, Topology};
+
+use crate::output::{self, BAD, node_name};
+use crate::source::Source;
+
+const BAR_CELLS: usize = 64;
+
+/// Show a cluster's shards, ranges, health and gaps
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  keyslot topology --cluster redis://127.0.0.1:7000")]
+pub(crate) struct TopologyCommand {
+    #[command(flatten)]
+    source: Source,
+}
+
+impl TopologyCommand {
+    pub(super) fn run(self, json: bool) -> Result<()> {
+        let topology = self.source.required()?;
+        if json {
+            return output::print_json(&topology);
+        }
+        let rows = topology
+            .shards()
+            .iter()
+            .enumerate()
+            .flat_map(|(index, shard)| shard_rows(index, shard));
+        let mut text = output::table("SHARD\tNODE\tROLE\tHEALTH\tSLOTS\tRANGES", rows)?;
+        writeln!(text, "\n0 |{}| {}", bar(&topology), Slot::MAX)?;
+        let uncovered = topology.uncovered();
+        if !uncovered.is_empty() {
+            let ranges = output::ranges(&Vec::from_iter(uncovered.ranges()));
+            writeln!(
+                text,
+                "{BAD}{} slots are uncovered{BAD:#} (marked .): {ranges}",
+                uncovered.len()
+            )?;
+        }
+        output::print(&(text + &hidden_slots_note(&topology)))
+    }
+}
+
+/// A line of warning if uncovered slots may belong to a dead shard, else nothing.
+pub(super) fn hidden_slots_note(topology: &Topology) -> String {
+    topology.shard_that_may_hide_slots().map_or_else(String::new, |shard| {
+        let name = node_name(&shard.primary);
+        format!("failed shard {name} may own the uncovered slots; CLUSTER NODES would show them\n")
+    })
+}
+
+fn letter(shard: usize) -> char {
+    char::from(b'A' + (shard % 26) as u8)
+}
+
+fn shard_rows(index: usize, shard: &Shard) -> impl Iterator<Item = String> {
+    let cells = |node: &Node, role| {
+        let health =
+            if node.health == Health::Fail { "FAIL".into() } else { node.health.to_string() };
+        let tls = node.tls_port.map_or_else(String::new, |port| format!(" (TLS {port})"));
+        format!("{}{tls}\t{role}\t{health}", node_name(node))
+    };
+    let primary = format!(
+        "{}\t{}\t{}\t{}",
+        letter(index),
+        cells(&shard.primary, "primary"),
+        shard.slot_count(),
+        output::ranges(&shard.ranges)
+    );
+    let replicas = shard.replicas.iter().map(move |node| cells(node, "replica"));
+    let former = shard.former_primaries.iter().map(move |node| cells(node, "ex-primary"));
+    [primary].into_iter().chain(replicas.chain(former).map(|cells| format!("\t{cells}\t\t")))
+}
+
+/// Each cell has the letter of the shard at its middle, or a dot if any of its slots is uncovered.
+fn bar(topology: &Topology) -> String {
+    let owners: Vec<_> = SlotRange::ALL.slots().map(|slot| topology.shard_index(slot)).collect();
+    let cell = |owners: &[Option<usize>]| {
+        owners[owners.len() / 2].filter(|_| !owners.contains(&None)).map_or('.', letter)
+    };
+    owners.chunks(Slot::COUNT / BAR_CELLS).map(cell).collect()
+}

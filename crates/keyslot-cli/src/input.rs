@@ -1,0 +1,101 @@
+//! Opens and decodes everything that the binary reads.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::{Context, Result, ensure};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+
+/// Input shows progress once it is longer than this.
+const LONG_INPUT_BYTES: u64 = 32 << 20;
+
+pub(crate) type Reader = Box<dyn Read + Send>;
+
+/// Opens a file, or standard input for `None` or `-`.
+///
+/// A byte-order mark is dropped, and UTF-16 after one becomes UTF-8. Other bytes are left alone.
+pub(crate) fn open(path: Option<&Path>) -> Result<Reader> {
+    let raw: Reader = match file_path(path) {
+        Some(path) => {
+            Box::new(File::open(path).with_context(|| format!("cannot open {}", path.display()))?)
+        }
+        None => {
+            // A second reader would find it empty, and take that for a list of no keys.
+            static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+            ensure!(
+                !IS_TAKEN.swap(true, Ordering::Relaxed),
+                "only one input can come from standard input; put the other in a file"
+            );
+            Box::new(io::stdin())
+        }
+    };
+    Ok(Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(raw)))
+}
+
+/// `None` for standard input.
+pub(crate) fn file_path(path: Option<&Path>) -> Option<&Path> {
+    path.filter(|path| path.as_os_str() != "-")
+}
+
+/// A name for error messages.
+pub(crate) fn name(path: Option<&Path>) -> String {
+    file_path(path).map_or("standard input".into(), |path| path.display().to_string())
+}
+
+/// Reads a whole file of at most `limit` bytes and parses it. Errors name the file.
+pub(crate) fn parse_file<T>(
+    path: &Path,
+    limit: usize,
+    parse: impl FnOnce(&[u8]) -> Result<T>,
+) -> Result<T> {
+    let mut reader = open(Some(path))?.take(limit as u64 + 1);
+    let read = move || {
+        let mut bytes = Vec::new();
+        reader.read_to_end(&mut bytes)?;
+        ensure!(
+            bytes.len() <= limit,
+            "it is larger than the limit of {} MiB; is it the right file?",
+            limit >> 20
+        );
+        parse(&bytes)
+    };
+    read().with_context(|| format!("cannot read {}", name(Some(path))))
+}
+
+/// The lines of a list, trimmed and with their numbers, but for blank ones and `#` comments.
+pub(crate) fn list_entries(bytes: &[u8]) -> Result<impl Iterator<Item = (usize, &str)>> {
+    let lines = str::from_utf8(bytes).context("it is not UTF-8 text")?.lines().map(str::trim);
+    Ok((1..).zip(lines).filter(|(_, line)| !line.is_empty() && !line.starts_with('#')))
+}
+
+/// Shows on a terminal's standard error how much of a long input has been read.
+pub(crate) struct Progress<R> {
+    reader: R,
+    bar: ProgressBar,
+    may_show: bool,
+}
+
+impl<R> Progress<R> {
+    /// `is_printing` says whether results go out during the reading. On a terminal, they are the progress.
+    pub(crate) fn new(reader: R, is_printing: bool) -> Self {
+        let style = ProgressStyle::with_template("read {bytes} in {elapsed}")
+            .expect("the template is valid");
+        let bar = ProgressBar::hidden().with_style(style).with_finish(ProgressFinish::AndClear);
+        Self { reader, bar, may_show: !(is_printing && io::stdout().is_terminal()) }
+    }
+}
+
+impl<R: Read> Read for Progress<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.reader.read(buffer)?;
+        self.bar.inc(count as u64);
+        if self.may_show && self.bar.position() > LONG_INPUT_BYTES {
+            self.may_show = false;
+            self.bar.set_draw_target(ProgressDrawTarget::stderr());
+        }
+        Ok(count)
+    }
+}

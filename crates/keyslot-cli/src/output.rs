@@ -1,0 +1,84 @@
+//! Prints reports, as text or JSON.
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use anyhow::{Context, Result};
+use keyslot_tags::Escaped;
+use keyslot_topology::{Node, SlotRange};
+use serde::Serialize;
+use tabwriter::TabWriter;
+
+pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
+pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
+
+/// Colours are dropped unless this is a terminal and NO_COLOR is unset. A closed pipe is ignored,
+/// so that the exit status still tells of a finding.
+pub(crate) fn print(text: &str) -> Result<()> {
+    let mut stdout = anstream::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write the output"),
+    }
+}
+
+pub(crate) fn print_json(value: &impl Serialize) -> Result<()> {
+    print(&(escape_json(&serde_json::to_string_pretty(value)?) + "\n"))
+}
+
+/// JSON allows DEL and the C1 controls raw, and terminals act on them.
+pub(crate) fn escape_json(json: &str) -> String {
+    escape_controls(json, |control| format!("\\u{:04x}", u32::from(control)))
+}
+
+/// Replaces every control character but the line feed.
+pub(crate) fn escape_controls(text: &str, escape: impl Fn(char) -> String) -> String {
+    let (mut escaped, mut copied) = (String::with_capacity(text.len()), 0);
+    for (at, control) in text.char_indices().filter(|&(_, c)| c.is_control() && c != '\n') {
+        escaped.extend([&text[copied..at], &escape(control)]);
+        copied = at + control.len_utf8();
+    }
+    escaped + &text[copied..]
+}
+
+/// Bytes as JSON: a string if they are UTF-8, else `{"hex": "..."}`.
+pub(crate) fn json_bytes(bytes: &[u8]) -> serde_json::Value {
+    str::from_utf8(bytes)
+        .map_or_else(|_| serde_json::json!({ "hex": const_hex::encode(bytes) }), Into::into)
+}
+
+pub(crate) fn json_hex(bytes: &[u8]) -> serde_json::Value {
+    const_hex::encode(bytes).into()
+}
+
+/// Aligns rows of tab-separated cells. Only a last cell may have colours.
+pub(crate) fn table(header: &str, rows: impl IntoIterator<Item = String>) -> Result<String> {
+    let mut writer = TabWriter::new(Vec::new());
+    writeln!(writer, "{header}")?;
+    rows.into_iter().try_for_each(|row| writeln!(writer, "{row}"))?;
+    let aligned = String::from_utf8(writer.into_inner()?)?;
+    Ok(aligned.lines().flat_map(|line| [line.trim_end(), "\n"]).collect())
+}
+
+/// A share in percent, a tab, and a bar that is full at `peak`.
+pub(crate) fn share_cells(part: f64, total: f64, peak: f64) -> String {
+    let (percent, width) =
+        if part > 0.0 { (100.0 * part / total, (30.0 * part / peak).round()) } else { (0.0, 0.0) };
+    format!("{percent:.2}%\t{}", "█".repeat(width as usize))
+}
+
+/// A node's name comes from a server or a file, so it is escaped like a key.
+pub(crate) fn node_name(node: &Node) -> String {
+    Escaped(node.to_string().as_bytes()).to_string()
+}
+
+/// The first few ranges, or `-` for none.
+pub(crate) fn ranges(ranges: &[SlotRange]) -> String {
+    const SHOWN: usize = 6;
+    let shown = ranges.iter().take(SHOWN).map(SlotRange::to_string).collect::<Vec<_>>().join(",");
+    match ranges.len() {
+        0 => "-".into(),
+        1..=SHOWN => shown,
+        count => format!("{shown} and {} more", count - SHOWN),
+    }
+}
