@@ -8,6 +8,8 @@ mod fleet;
 mod input;
 mod interrupt;
 mod keys;
+mod lines;
+mod ordered;
 mod output;
 mod plan_file;
 mod rows;

@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
 use keyslot_tags::Escaped;
 use keyslot_topology::{Node, SlotRange};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use tabwriter::TabWriter;
 
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
@@ -23,12 +23,30 @@ pub(crate) fn print(text: &str) -> Result<()> {
 }
 
 pub(crate) fn print_json(value: &impl Serialize) -> Result<()> {
-    print(&(escape_json(&serde_json::to_string_pretty(value)?) + "\n"))
+    print(&pretty_json(value)?)
 }
 
-/// JSON allows DEL and the C1 controls raw, and terminals act on them.
-pub(crate) fn escape_json(json: &str) -> String {
-    escape_controls(json, |control| format!("\\u{:04x}", u32::from(control)))
+pub(crate) fn pretty_json(value: &impl Serialize) -> Result<String> {
+    let mut bytes = Vec::new();
+    append_json(&mut bytes, |bytes| serde_json::to_writer_pretty(bytes, value))?;
+    Ok(String::from_utf8(bytes)? + "\n")
+}
+
+/// Appends what `write` writes. JSON allows DEL and the C1 controls raw, but terminals act on them,
+/// so they are escaped too.
+pub(crate) fn append_json(
+    bytes: &mut Vec<u8>,
+    write: impl FnOnce(&mut Vec<u8>) -> serde_json::Result<()>,
+) -> Result<()> {
+    let start = bytes.len();
+    write(bytes)?;
+    if memchr::memchr2(0x7f, 0xc2, &bytes[start..]).is_some() {
+        let json = String::from_utf8(bytes.split_off(start))?;
+        bytes.extend(
+            escape_controls(&json, |control| format!("\\u{:04x}", u32::from(control))).bytes(),
+        );
+    }
+    Ok(())
 }
 
 /// Replaces every control character but the line feed.
@@ -41,14 +59,26 @@ pub(crate) fn escape_controls(text: &str, escape: impl Fn(char) -> String) -> St
     escaped + &text[copied..]
 }
 
-/// Bytes as JSON: a string if they are UTF-8, else `{"hex": "..."}`.
-pub(crate) fn json_bytes(bytes: &[u8]) -> serde_json::Value {
-    str::from_utf8(bytes)
-        .map_or_else(|_| serde_json::json!({ "hex": const_hex::encode(bytes) }), Into::into)
+/// Bytes as JSON: with `hex` a hexadecimal string, else a string if they are UTF-8, else
+/// `{"hex": "..."}`.
+pub(crate) struct JsonBytes<'a> {
+    pub(crate) bytes: &'a [u8],
+    pub(crate) hex: bool,
 }
 
-pub(crate) fn json_hex(bytes: &[u8]) -> serde_json::Value {
-    const_hex::encode(bytes).into()
+impl Serialize for JsonBytes<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match str::from_utf8(self.bytes) {
+            _ if self.hex => serializer.serialize_str(&const_hex::encode(self.bytes)),
+            Ok(text) => serializer.serialize_str(text),
+            Err(_) => serializer.collect_map([("hex", const_hex::encode(self.bytes))]),
+        }
+    }
+}
+
+/// Bytes for a report: in hexadecimal, or escaped and cut short.
+pub(crate) fn shown(bytes: &[u8], hex: bool) -> String {
+    if hex { const_hex::encode(bytes) } else { format!("{:.200}", Escaped(bytes)) }
 }
 
 /// Aligns rows of tab-separated cells. Only a last cell may have colours.

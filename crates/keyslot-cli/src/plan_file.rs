@@ -33,7 +33,7 @@ pub(crate) fn save(plan: &Plan, path: &Path) -> Result<()> {
 }
 
 fn write_new(plan: &Plan, path: &Path) -> Result<()> {
-    let text = crate::output::escape_json(&serde_json::to_string_pretty(plan)?) + "\n";
+    let text = crate::output::pretty_json(plan)?;
     ensure!(
         text.len() <= MAX_BYTES,
         "the plan is larger than the limit of {} MiB; shorten the template",

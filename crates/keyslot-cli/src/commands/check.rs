@@ -2,13 +2,13 @@ use std::ffi::OsString;
 use std::fmt::Write;
 
 use anyhow::{Context, Result};
-use keyslot_tags::{Checker, CrossSlot, Escaped, Slot, Style};
+use keyslot_tags::{Checker, CrossSlot, Slot, Style};
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 use super::Outcome;
 use crate::keys::Keys;
-use crate::output::{self, BAD, GOOD, json_bytes};
+use crate::output::{self, BAD, GOOD, JsonBytes};
 use crate::styles::Styles;
 
 /// The text marks this many keys. The verdict and the JSON cover them all.
@@ -40,8 +40,7 @@ impl CheckCommand {
         if let Some(namespace) = &self.namespace {
             checker = checker.with_namespace(namespace.as_encoded_bytes());
         }
-        let mut keys = Vec::new();
-        self.keys.feed(&mut |key: &[u8]| keys.push(key.to_vec()))?;
+        let keys = self.keys.collect()?;
         for policy in checker.styles().iter().filter(|style| matches!(style, Style::Policy(_))) {
             for key in &keys {
                 policy
@@ -57,11 +56,7 @@ impl CheckCommand {
             keys,
         };
         if json {
-            output::print_json(&checked.json(if self.keys.hex {
-                output::json_hex
-            } else {
-                json_bytes
-            })?)?;
+            output::print_json(&checked.json(self.keys.hex)?)?;
         } else {
             output::print(&checked.text(self.keys.hex)?)?;
         }
@@ -71,9 +66,7 @@ impl CheckCommand {
 
 impl Checked {
     fn text(&self, hex: bool) -> Result<String> {
-        let show = |bytes: &[u8]| {
-            if hex { const_hex::encode(bytes) } else { format!("{:.200}", Escaped(bytes)) }
-        };
+        let show = |bytes: &[u8]| output::shown(bytes, hex);
         let mut text = String::new();
         for style in self.checker.styles() {
             writeln!(text, "{style}")?;
@@ -118,7 +111,8 @@ impl Checked {
         Ok(text)
     }
 
-    fn json(&self, show: fn(&[u8]) -> Value) -> Result<Value> {
+    fn json(&self, hex: bool) -> Result<Value> {
+        let show = |bytes: &[u8]| json!(JsonBytes { bytes, hex });
         let mut styles = Vec::new();
         for style in self.checker.styles() {
             let describe = |key| {

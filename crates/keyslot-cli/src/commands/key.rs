@@ -2,11 +2,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use keyslot_plan::Plan;
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use crate::keys::Keys;
+use crate::output::JsonBytes;
 use crate::plan_file;
-use crate::rows::{self, Line, Row};
+use crate::rows::{self, Row, Rows};
 
 /// Print each seed's key under a saved plan: its hashtag, then the seed
 #[derive(clap::Args)]
@@ -21,7 +22,7 @@ pub(crate) struct KeyCommand {
 
 impl KeyCommand {
     pub(super) fn run(self, json: bool) -> Result<()> {
-        let mut plan = plan_file::load(&self.plan)?;
+        let plan = plan_file::load(&self.plan)?;
         // Escaping it, as other commands do, would hand a script the wrong key.
         let has_line_feed =
             self.seeds.has_line_feed() || plan.hashtags().any(|hashtag| hashtag.contains('\n'));
@@ -29,23 +30,34 @@ impl KeyCommand {
             json || self.seeds.hex || !has_line_feed,
             "a key with a line feed cannot be printed on one line; use --hex or --json"
         );
-        rows::print(&self.seeds, json, &mut plan)
+        rows::print(&self.seeds, json, &plan)
     }
+}
+
+#[derive(Serialize)]
+struct JsonRow<'a> {
+    key: JsonBytes<'a>,
+    seed: JsonBytes<'a>,
+    hashtag: &'a str,
+    slot: u16,
 }
 
 impl Row for Plan {
     #[inline]
-    fn text(&mut self, seed: &[u8], line: &mut Line) -> Result<()> {
-        line.push_key(self.hashtag(seed).as_bytes());
-        line.push_key(seed);
+    fn text(&self, seed: &[u8], rows: &mut Rows) -> Result<()> {
+        rows.push_key(self.hashtag(seed).as_bytes());
+        rows.push_key(seed);
         Ok(())
     }
 
-    fn json(&mut self, seed: &[u8], show: fn(&[u8]) -> Value) -> Result<Value> {
-        let mut key = Vec::new();
-        self.append_key(seed, &mut key);
-        Ok(
-            json!({ "key": show(&key), "seed": show(seed), "hashtag": self.hashtag(seed), "slot": self.slot(seed).get() }),
-        )
+    fn json(&self, seed: &[u8], rows: &mut Rows) -> Result<()> {
+        let hashtag = self.hashtag(seed);
+        let key = [hashtag.as_bytes(), seed].concat();
+        rows.push_json(&JsonRow {
+            key: rows.json_key(&key),
+            seed: rows.json_key(seed),
+            hashtag,
+            slot: self.slot(seed).get(),
+        })
     }
 }

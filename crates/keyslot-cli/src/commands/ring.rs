@@ -1,15 +1,17 @@
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Result, ensure};
 use keyslot_ring::{Ring, Server};
 use keyslot_tags::Escaped;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Outcome;
 use crate::fleet::Fleet;
 use crate::keys::Keys;
-use crate::output;
-use crate::rows::{self, Line, Row};
+use crate::output::{self, JsonBytes};
+use crate::rows::{self, Cell, Row, Rows};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum RingCommand {
@@ -54,9 +56,9 @@ impl RingCommand {
     pub(super) fn run(self, json: bool) -> Result<Outcome> {
         match self {
             Self::Locate { keys, down, replicas, fleet } => {
-                let mut locator = Locator::new(fleet.ring()?, &down, replicas.map(usize::from))?;
-                rows::print(&keys, json, &mut locator)?;
-                return Ok(Outcome::finding_if(locator.has_stranded_keys));
+                let locator = Locator::new(fleet.ring()?, &down, replicas.map(usize::from))?;
+                rows::print(&keys, json, &locator)?;
+                return Ok(Outcome::finding_if(locator.has_stranded_keys.into_inner()));
             }
             Self::Shares(fleet) => print_shares(&fleet.ring()?, json)?,
             Self::Diff { to_server, to_servers, fleet } => {
@@ -82,10 +84,11 @@ fn addresses(ring: &Ring) -> Vec<String> {
 struct Locator {
     ring: Ring,
     addresses: Vec<String>,
+    cells: Vec<Cell>,
     /// Empty if all are up.
     is_down: Vec<bool>,
     replicas: Option<usize>,
-    has_stranded_keys: bool,
+    has_stranded_keys: AtomicBool,
 }
 
 impl Locator {
@@ -100,16 +103,20 @@ impl Locator {
                 .zip(ring.servers())
                 .for_each(|(flag, server)| *flag |= is_named(server));
         }
-        Ok(Self { addresses: addresses(&ring), ring, is_down, replicas, has_stranded_keys: false })
+        let addresses = addresses(&ring);
+        let cells = addresses.iter().cloned().map(Cell::new).collect();
+        Ok(Self { addresses, cells, ring, is_down, replicas, has_stranded_keys: false.into() })
     }
 
     #[inline]
-    fn locate(&mut self, key: &[u8]) -> Option<usize> {
+    fn locate(&self, key: &[u8]) -> Option<usize> {
         if self.is_down.is_empty() {
             return Some(self.ring.locate(key));
         }
         let server = self.ring.locate_active(key, |server| !self.is_down[server]);
-        self.has_stranded_keys |= server.is_none();
+        if server.is_none() {
+            self.has_stranded_keys.store(true, Ordering::Relaxed);
+        }
         server
     }
 
@@ -118,27 +125,35 @@ impl Locator {
     }
 }
 
+#[derive(Serialize)]
+struct JsonRow<'a> {
+    server: Option<&'a String>,
+    index: Option<usize>,
+    key: JsonBytes<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    replicas: Option<Vec<&'a str>>,
+}
+
 impl Row for Locator {
     #[inline]
-    fn text(&mut self, key: &[u8], line: &mut Line) -> Result<()> {
-        match self.replicas {
-            Some(count) => line.push(self.replicas(key, count).join(",").as_bytes()),
-            None => line.push(
-                self.locate(key).map_or("(none)", |server| &self.addresses[server]).as_bytes(),
-            ),
+    fn text(&self, key: &[u8], rows: &mut Rows) -> Result<()> {
+        if let Some(count) = self.replicas {
+            rows.push(self.replicas(key, count).join(",").as_bytes());
+        } else if let Some(server) = self.locate(key) {
+            rows.push_cell(&self.cells[server]);
+        } else {
+            rows.push(b"(none)");
         }
-        line.push(b"\t");
-        line.push_key(key);
+        rows.push(b"\t");
+        rows.push_key(key);
         Ok(())
     }
 
-    fn json(&mut self, key: &[u8], show: fn(&[u8]) -> Value) -> Result<Value> {
+    fn json(&self, key: &[u8], rows: &mut Rows) -> Result<()> {
         let index = self.locate(key);
-        let mut object = json!({ "server": index.map(|server| &self.addresses[server]), "index": index, "key": show(key) });
-        if let Some(count) = self.replicas {
-            object["replicas"] = self.replicas(key, count).into();
-        }
-        Ok(object)
+        let server = index.map(|server| &self.addresses[server]);
+        let replicas = self.replicas.map(|count| self.replicas(key, count));
+        rows.push_json(&JsonRow { server, index, key: rows.json_key(key), replicas })
     }
 }
 

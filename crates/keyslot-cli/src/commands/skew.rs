@@ -3,12 +3,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use keyslot_plan::{Skew, SkewReport, Topology};
-use keyslot_tags::Escaped;
 use serde_json::{Value, json};
 
 use super::topology::hidden_slots_note;
-use crate::keys::feed_lines;
-use crate::output::{self, BAD, json_bytes, json_hex, node_name};
+use crate::keys;
+use crate::output::{self, BAD, JsonBytes, node_name};
 use crate::source::Source;
 
 /// Show where a list of real keys lands
@@ -31,7 +30,7 @@ impl SkewCommand {
     pub(super) fn run(self, json: bool) -> Result<()> {
         let topology = self.source.required()?;
         let mut skew = Skew::new();
-        feed_lines(self.file.as_deref(), self.hex, &mut |key: &[u8]| skew.add(key))?;
+        keys::for_each(self.file.as_deref(), self.hex, |key| skew.add(key))?;
         let report = skew.report(&topology, self.top);
         if json {
             output::print_json(&self.json(&topology, &report))
@@ -59,18 +58,14 @@ impl SkewCommand {
             let node = topology
                 .shard_of(hot.slot)
                 .map_or("(uncovered)".into(), |shard| node_name(&shard.primary));
-            let tag = if self.hex {
-                const_hex::encode(&hot.example_tag)
-            } else {
-                Escaped(&hot.example_tag).to_string()
-            };
+            let tag = output::shown(&hot.example_tag, self.hex);
             format!("{}\t{}\t{node}\t{tag}", hot.slot, hot.keys)
         });
         Ok(text + "\n" + &output::table("HOTTEST SLOT\tKEYS\tNODE\tEXAMPLE TAG", rows)?)
     }
 
     fn json(&self, topology: &Topology, report: &SkewReport) -> Value {
-        let show = if self.hex { json_hex } else { json_bytes };
+        let show = |bytes| JsonBytes { bytes, hex: self.hex };
         let shards = topology.shards().iter().zip(&report.keys_per_shard);
         let shards = shards.map(|(shard, keys)| json!({ "id": shard.primary.id, "node": shard.primary.to_string(), "keys": keys }));
         let hottest = report.hottest.iter().map(|hot| json!({ "slot": hot.slot.get(), "keys": hot.keys, "example_tag": show(&hot.example_tag) }));

@@ -1,11 +1,11 @@
 use anyhow::{Result, ensure};
 use keyslot_tags::{Slot, Style};
 use keyslot_topology::{SlotRange, Topology};
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use crate::keys::Keys;
-use crate::output::node_name;
-use crate::rows::{self, Line, Row};
+use crate::output::{JsonBytes, node_name};
+use crate::rows::{self, Cell, Row, Rows};
 use crate::source::Source;
 use crate::styles::Styles;
 
@@ -27,48 +27,61 @@ impl SlotCommand {
         ensure!(styles.len() <= 1, "slot takes one style; `keyslot check` compares several");
         let topology = self.source.optional()?;
         let shards = topology.iter().flat_map(Topology::shards);
-        let mut row = SlotRow {
-            style: styles.pop().unwrap_or(Style::Redis),
-            slot_cells: SlotRange::ALL.slots().map(|slot| format!("{slot}\t")).collect(),
-            nodes: shards.map(|shard| node_name(&shard.primary)).collect(),
-            topology,
-        };
-        rows::print(&self.keys, json, &mut row)
+        let node_cells =
+            shards.map(|shard| Cell::new(format!("\t{}", node_name(&shard.primary)))).collect();
+        let slot_cells = SlotRange::ALL.slots().map(slot_cell).collect();
+        let style = styles.pop().unwrap_or(Style::Redis);
+        rows::print(&self.keys, json, &SlotRow { style, topology, slot_cells, node_cells })
     }
+}
+
+/// The slot's digits and a tab, with their length in the last byte.
+fn slot_cell(slot: Slot) -> [u8; 8] {
+    let mut digits = itoa::Buffer::new();
+    let digits = digits.format(slot.get());
+    let mut cell = [b'\t'; 8];
+    cell[..digits.len()].copy_from_slice(digits.as_bytes());
+    cell[7] = digits.len() as u8 + 1;
+    cell
 }
 
 struct SlotRow {
     style: Style,
-    slot_cells: Vec<String>,
     topology: Option<Topology>,
-    nodes: Vec<String>,
+    slot_cells: Vec<[u8; 8]>,
+    node_cells: Vec<Cell>,
 }
 
-impl SlotRow {
-    fn node(&self, slot: Slot) -> Option<&str> {
-        Some(&self.nodes[self.topology.as_ref()?.shard_index(slot)?])
-    }
+#[derive(Serialize)]
+struct JsonRow<'a> {
+    slot: u16,
+    key: JsonBytes<'a>,
+    /// Left out without a source, and null for an uncovered slot.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    node: Option<Option<String>>,
 }
 
 impl Row for SlotRow {
     #[inline]
-    fn text(&mut self, key: &[u8], line: &mut Line) -> Result<()> {
+    fn text(&self, key: &[u8], rows: &mut Rows) -> Result<()> {
         let slot = self.style.slot(key)?;
-        line.push(self.slot_cells[slot.index()].as_bytes());
-        line.push_key(key);
-        if self.topology.is_some() {
-            line.push(b"\t");
-            line.push(self.node(slot).unwrap_or("(uncovered)").as_bytes());
+        let cell = &self.slot_cells[slot.index()];
+        rows.push_padded(cell, cell[7].into());
+        rows.push_key(key);
+        match self.topology.as_ref().map(|topology| topology.shard_index(slot)) {
+            Some(Some(shard)) => rows.push_cell(&self.node_cells[shard]),
+            Some(None) => rows.push(b"\t(uncovered)"),
+            None => {}
         }
         Ok(())
     }
 
-    fn json(&mut self, key: &[u8], show: fn(&[u8]) -> Value) -> Result<Value> {
+    fn json(&self, key: &[u8], rows: &mut Rows) -> Result<()> {
         let slot = self.style.slot(key)?;
-        let mut object = json!({ "slot": slot.get(), "key": show(key) });
-        if self.topology.is_some() {
-            object["node"] = self.node(slot).into();
-        }
-        Ok(object)
+        let node = self
+            .topology
+            .as_ref()
+            .map(|topology| Some(topology.shard_of(slot)?.primary.to_string()));
+        rows.push_json(&JsonRow { slot: slot.get(), key: rows.json_key(key), node })
     }
 }
