@@ -2,9 +2,14 @@
 
 #![forbid(unsafe_code)]
 
+mod ci;
 mod codegen;
+mod cross;
+mod live;
+mod package;
+mod tools;
 
-use std::path::Path;
+use std::path::{self, Path, PathBuf};
 
 use anyhow::Result;
 use clap::Parser;
@@ -19,22 +24,55 @@ enum Task {
         #[arg(long)]
         check: bool,
     },
-    /// Time the crates and the binary beside their peers
+    /// Check the crates against answers recorded from real servers and clients
+    Conformance {
+        /// Run whichever vector files this folder holds, instead of xtask/vectors
+        #[arg(long, value_name = "DIR")]
+        vectors: Option<PathBuf>,
+    },
+    /// Start real clusters on loopback, test against them and stop them
+    Live {
+        /// Run only the tests whose names contain this
+        filter: Option<String>,
+    },
+    /// Build and run the other targets, and AddressSanitizer
+    Cross,
+    /// Package the crates, and use them from outside the checkout
+    Package,
+    /// Time the crates and the binary beside their peers; a full run also draws the chart
     Bench {
-        /// Run only these suites
+        /// Run only these: slot, tags, plan, ring, lint, binary
         suites: Vec<String>,
+    },
+    /// Everything that CI checks after `cargo test --workspace`
+    Ci {
+        /// Stop after the checks that need nothing but Rust
+        #[arg(long)]
+        quick: bool,
     },
 }
 
 fn main() -> Result<()> {
     let task = Task::parse();
     let sh = &Shell::new()?;
-    sh.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
+    sh.change_dir(
+        Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the workspace"),
+    );
     match task {
         Task::Codegen { check } => codegen::run(sh, check),
+        Task::Conformance { vectors } => {
+            let folder = vectors.map(path::absolute).transpose()?;
+            let test = cmd!(sh, "cargo test -q -p xtask --test conformance -- --nocapture");
+            Ok(test.envs(folder.map(|folder| ("KEYSLOT_VECTORS", folder))).run()?)
+        }
+        Task::Live { filter } => live::run(sh, filter),
+        Task::Cross => cross::run(sh),
+        Task::Package => package::run(sh),
         Task::Bench { suites } => {
+            sh.set_var("KEYSLOT_BINARY", tools::build_binary(sh, "release")?);
             Ok(cmd!(sh, "cargo bench -p xtask --features bench --bench peers -- {suites...}")
                 .run()?)
         }
+        Task::Ci { quick } => ci::run(sh, quick),
     }
 }

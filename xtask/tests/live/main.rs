@@ -1,0 +1,11 @@
+//! Tests against real servers on loopback. Run them with `cargo xtask live`, which puts each
+//! `redis-server` first on the PATH in turn and names the binary in `KEYSLOT_BINARY`.
+
+mod access;
+mod cluster;
+mod key_extraction;
+mod process;
+mod resharding;
+mod slots;
+mod twemproxy;
+mod verdicts;
