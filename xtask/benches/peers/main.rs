@@ -1,8 +1,53 @@
-//! x
+//! Times the crates beside their peers in one run. Start it with `cargo xtask bench`.
+//!
+//! Each line gives our time, the peer's, and how many times faster we are.
+
+mod binary;
 mod chart;
 mod keys;
+mod lint;
 mod measure;
+mod plan;
+mod ring;
 mod slot;
-fn main() {
-    slot::run();
+mod tags;
+
+use chart::Bar;
+
+/// Prints its results, and returns the headline ones.
+type Suite = fn() -> Vec<Bar>;
+
+const SUITES: [(&str, Suite); 6] = [
+    ("slot", slot::run),
+    ("tags", tags::run),
+    ("plan", plan::run),
+    ("ring", ring::run),
+    ("lint", lint::run),
+    ("binary", binary::run),
+];
+
+fn main() -> anyhow::Result<()> {
+    let chosen: Vec<_> =
+        std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    for name in &chosen {
+        anyhow::ensure!(
+            SUITES.iter().any(|(known, _)| known == name),
+            "there is no suite {name:?}"
+        );
+    }
+    let mut bars = Vec::new();
+    for (name, suite) in SUITES
+        .iter()
+        .filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|chosen| chosen == name))
+    {
+        println!("\n== {name}");
+        bars.extend(suite());
+    }
+    if chosen.is_empty() {
+        std::fs::write(
+            concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/performance.svg"),
+            chart::draw(&bars),
+        )?;
+    }
+    Ok(())
 }

@@ -62,10 +62,11 @@ pub(crate) fn compare(case: &str, ours: Time, peer: Time, target: Option<f64>) -
     ratio
 }
 
-/// Prints the geometric mean of some ratios.
-pub(crate) fn mean(case: &str, ratios: &[f64], target: f64) {
+/// Prints the geometric mean of some ratios, and returns it.
+pub(crate) fn mean(case: &str, ratios: &[f64], target: f64) -> f64 {
     let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
     println!("{case:85} | {}", verdict(mean, Some(target)));
+    mean
 }
 
 /// Times something that has no peer.

@@ -5,7 +5,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU16, Ordering};
 use std::time::{Duration, Instant};
 
-use redis::{Connection, FromRedisValue};
+use redis::{Connection, FromRedisValue, IntoConnectionInfo};
 use tempfile::TempDir;
 
 /// A child process that ends when this is dropped.
@@ -78,7 +78,10 @@ impl Redis {
 }
 
 pub(crate) fn connect(port: u16) -> Connection {
-    let connection = redis::Client::open(("127.0.0.1", port)).unwrap().get_connection().unwrap();
+    // twemproxy hangs up on CLIENT SETINFO.
+    let settings = redis::RedisConnectionInfo::default().set_skip_set_lib_name();
+    let info = ("127.0.0.1", port).into_connection_info().unwrap().set_redis_settings(settings);
+    let connection = redis::Client::open(info).unwrap().get_connection().unwrap();
     connection.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
     connection
 }

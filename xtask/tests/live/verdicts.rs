@@ -53,6 +53,7 @@ type Words = Vec<String>;
 struct Generator {
     rng: fastrand::Rng,
     commands: usize,
+    has_scripts: bool,
     /// The tags of the current scenario's keys, in order.
     tags: Vec<&'static str>,
     home: &'static str,
@@ -77,8 +78,8 @@ impl Generator {
 
     fn step(&mut self) -> Words {
         let (start, choices) = match self.rng.u8(..8) {
-            0 => (vec!["EVAL".into(), RUN_ARGV.into()], IN_SCRIPTS),
-            1 => (vec!["FCALL".into(), "run".into()], IN_SCRIPTS),
+            0 if self.has_scripts => (vec!["EVAL".into(), RUN_ARGV.into()], IN_SCRIPTS),
+            1 if self.has_scripts => (vec!["FCALL".into(), "run".into()], IN_SCRIPTS),
             _ => (Vec::new(), self.commands),
         };
         let declared = if start.is_empty() {
@@ -127,8 +128,19 @@ fn verdicts_equal_a_clusters() {
         command(&["FUNCTION", "LOAD", LIBRARY]).exec(&mut server.connect()).unwrap();
     }
     let commands = if standalone.is_redis_7_0() { WITHOUT_PATTERNS } else { COMMANDS.len() };
-    let mut generator =
-        Generator { rng: fastrand::Rng::with_seed(1), commands, tags: Vec::new(), home: TAGS[0] };
+    // In cluster mode, conda-forge's Valkey 9.1.0 refuses every command from a script, even PING.
+    let has_scripts =
+        command(&["EVAL", RUN_ARGV, "0", "PING"]).exec(&mut cluster.nodes[0].connect()).is_ok();
+    assert!(
+        has_scripts || standalone.run::<String>("INFO server").contains("valkey_version:9.1.0")
+    );
+    let mut generator = Generator {
+        rng: fastrand::Rng::with_seed(1),
+        commands,
+        has_scripts,
+        tags: Vec::new(),
+        home: TAGS[0],
+    };
     let (mut client, mut bystander) = (standalone.connect(), standalone.connect());
     let mut nodes = TAGS.map(|tag| node_of(tag).connect());
     let mut monitor = BufReader::new(TcpStream::connect(("127.0.0.1", standalone.port)).unwrap());
@@ -168,6 +180,6 @@ fn verdicts_equal_a_clusters() {
         );
         refused += usize::from(!errors.is_empty());
     }
-    println!("the cluster refused {refused} of 3,000 scenarios");
+    println!("the cluster refused {refused} of 3,000 scenarios (with scripts: {has_scripts})");
     assert!((500..2_500).contains(&refused));
 }
