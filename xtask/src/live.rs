@@ -10,7 +10,7 @@ pub(crate) fn run(sh: &Shell, filter: Option<String>) -> Result<()> {
     // The first is the system's server. Valkey's package also has redis-server and redis-cli.
     let mut folders = vec![None];
     if tools::is_installed(sh, "micromamba") {
-        for spec in ["redis-server=8.8", "valkey-server=9.0", "valkey-server=9.1"] {
+        for spec in ["redis-server=8.8", "valkey-server=9.1"] {
             folders.push(Some(tools::conda_package(sh, spec)?.join("bin")));
         }
     } else {

@@ -1,5 +1,7 @@
 //! The state of the clients that are in a transaction or watch keys.
 
+use std::mem;
+
 use foldhash::HashMap;
 
 /// A client that disconnects leaves no line in a trace, so old state has to be dropped. Each of
@@ -26,6 +28,9 @@ pub(crate) struct Stray {
 
 #[derive(Default)]
 pub(crate) struct Clients {
+    /// The last client's state is kept out of the maps, as a transaction's commands come in a row.
+    pub(crate) current: Transaction,
+    current_name: Vec<u8>,
     recent: HashMap<Vec<u8>, Transaction>,
     older: HashMap<Vec<u8>, Transaction>,
     recent_bytes: usize,
@@ -33,22 +38,31 @@ pub(crate) struct Clients {
 }
 
 impl Clients {
-    /// Takes the client's state out, with the map's copy of its name for `put` to reuse.
-    pub(crate) fn take(&mut self, client: &[u8]) -> Option<(Vec<u8>, Transaction)> {
-        let recent = self.recent.remove_entry(client);
-        self.recent_bytes -=
-            recent.as_ref().map_or(0, |(client, transaction)| size(client, transaction));
-        recent.or_else(|| self.older.remove_entry(client))
+    /// Makes `current` the state of this client.
+    pub(crate) fn switch_to(&mut self, client: &[u8]) {
+        if client == self.current_name {
+            return;
+        }
+        if self.current.is_open || self.current.anchor.is_some() {
+            self.set_current_aside();
+        }
+        client.clone_into(&mut self.current_name);
+        if let Some(transaction) = self.recent.remove(client) {
+            self.recent_bytes -= size(client, &transaction);
+            self.current = transaction;
+        } else if let Some(transaction) = self.older.remove(client) {
+            self.current = transaction;
+        }
     }
 
-    pub(crate) fn put(&mut self, client: Vec<u8>, transaction: Transaction) {
+    fn set_current_aside(&mut self) {
         if self.recent_bytes > GENERATION_BYTES {
             self.forgotten += self.older.len() as u64;
-            self.older = std::mem::take(&mut self.recent);
+            self.older = mem::take(&mut self.recent);
             self.recent_bytes = 0;
         }
-        self.recent_bytes += size(&client, &transaction);
-        self.recent.insert(client, transaction);
+        self.recent_bytes += size(&self.current_name, &self.current);
+        self.recent.insert(self.current_name.clone(), mem::take(&mut self.current));
     }
 }
 

@@ -1,11 +1,12 @@
 //! What each command means to a cluster: the recorded key specs, and what they miss.
 
+use std::hash::{Hash, Hasher};
 use std::sync::LazyLock;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::key_spec::{Arguments, Indexes, KeySpec};
-use crate::table::{COMMANDS, LONGEST_NAME};
+use crate::table::COMMANDS;
 
 pub(crate) struct Command {
     /// In capitals, with its subcommand after a space.
@@ -35,15 +36,43 @@ pub(crate) enum Role {
     Migrate,
 }
 
-static BY_NAME: LazyLock<HashMap<&[u8], Command>> = LazyLock::new(|| {
-    let mut commands: HashMap<_, _> = COMMANDS
-        .iter()
-        .map(|&(name, specs)| (name.as_bytes(), Command { name, role: role_of(name), specs }))
-        .collect();
-    for (container, _) in COMMANDS.iter().filter_map(|(name, _)| name.split_once(' ')) {
-        commands.entry(container.as_bytes()).and_modify(|command| command.role = Role::Container);
+/// A command's name in any letter case, and its container's if it is a subcommand.
+#[derive(Eq)]
+struct Name<'a> {
+    container: Option<&'a str>,
+    word: &'a [u8],
+}
+
+impl PartialEq for Name<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.word.eq_ignore_ascii_case(other.word) && self.container == other.container
     }
-    commands
+}
+
+/// A few letters tell the names apart well enough, and need no copy in one case.
+impl Hash for Name<'_> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let len = self.word.len();
+        let letters = [0, 1, len / 2, len.wrapping_sub(1)]
+            .map(|at| self.word.get(at).map_or(0, |letter| letter | 0x20));
+        let lengths = (len << 8) + self.container.map_or(0, str::len);
+        hasher.write_u64(u64::from(u32::from_le_bytes(letters)) ^ (lengths as u64) << 32);
+    }
+}
+
+static ALL: LazyLock<Vec<Command>> = LazyLock::new(|| {
+    let containers: HashSet<_> =
+        COMMANDS.iter().filter_map(|(name, _)| Some(name.split_once(' ')?.0)).collect();
+    let role = |name| if containers.contains(name) { Role::Container } else { role_of(name) };
+    COMMANDS.iter().map(|&(name, specs)| Command { name, role: role(name), specs }).collect()
+});
+
+static BY_NAME: LazyLock<HashMap<Name, &Command>> = LazyLock::new(|| {
+    let name_of = |name: &'static str| match name.split_once(' ') {
+        Some((container, word)) => Name { container: Some(container), word: word.as_bytes() },
+        None => Name { container: None, word: name.as_bytes() },
+    };
+    ALL.iter().map(|command| (name_of(command.name), command)).collect()
 });
 
 fn role_of(name: &str) -> Role {
@@ -87,18 +116,12 @@ impl Command {
         }
     }
 
-    pub(crate) fn named(name: &[u8]) -> Option<&'static Self> {
-        let mut buffer = [0; LONGEST_NAME];
-        let capitals = buffer.get_mut(..name.len())?;
-        capitals
-            .iter_mut()
-            .zip(name)
-            .for_each(|(capital, letter)| *capital = letter.to_ascii_uppercase());
-        BY_NAME.get(&*capitals)
+    pub(crate) fn named(word: &[u8]) -> Option<&'static Self> {
+        BY_NAME.get(&Name { container: None, word }).copied()
     }
 
-    pub(crate) fn subcommand(&self, name: &[u8]) -> Option<&'static Self> {
-        Self::named(&[self.name.as_bytes(), name].join(&b' '))
+    pub(crate) fn subcommand(&self, word: &[u8]) -> Option<&'static Self> {
+        BY_NAME.get(&Name { container: Some(self.name), word }).copied()
     }
 
     /// Whether the next argument can matter. A reader skips the others, which may be huge values.

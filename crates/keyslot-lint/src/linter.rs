@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::{fmt, iter};
+use std::{fmt, iter, mem};
 
 use keyslot_tags::{Checker, Escaped, Slot};
 
@@ -38,7 +38,6 @@ pub struct Linter {
 struct Script {
     /// `None` if no script is known to run.
     command: Option<&'static str>,
-    client: Vec<u8>,
     /// The key that decides the script's node.
     anchor: Option<Vec<u8>>,
     /// Whether its declared keys already fail, so that it would never run.
@@ -121,8 +120,9 @@ impl Linter {
     ) -> Option<Kind> {
         self.commands += 1;
         self.verdict = None;
-        if client.is_some() {
-            (self.script.command, self.script.anchor, self.script.is_refused) = (None, None, false);
+        if let Some(client) = client {
+            self.clients.switch_to(client);
+            self.script = Script::default();
         }
         let Some(command) = command else {
             self.count_unknown(arguments);
@@ -136,7 +136,7 @@ impl Linter {
             self.check_sort_patterns(line, command, arguments);
         }
         match client {
-            Some(client) => self.follow_client(line, client, command, arguments),
+            Some(_) => self.follow_client(line, command, arguments),
             None => self.follow_script(line, command, arguments),
         }
         self.verdict
@@ -144,7 +144,7 @@ impl Linter {
 
     /// Reports a client outside database 0, if the SELECT that took it there came before the trace.
     pub(crate) fn saw_another_database(&mut self, line: u64) {
-        if !std::mem::replace(&mut self.has_seen_database, true) {
+        if !mem::replace(&mut self.has_seen_database, true) {
             self.found(Kind::Database, line, &["SELECT"], &[]);
         }
     }
@@ -152,23 +152,26 @@ impl Linter {
     fn follow_client<A: Arguments + ?Sized>(
         &mut self,
         line: u64,
-        client: &[u8],
         command: &Command,
         arguments: &A,
     ) {
-        let (name, mut transaction) = self.clients.take(client).unwrap_or_default();
-        let first_key = command.keys(arguments).next();
-        let pair = first_key.zip(self.first_stray(command.keys(arguments)));
+        let is_in_multi = self.clients.current.is_open;
+        let mut keys = command.keys(arguments);
+        let first_key = keys.next();
+        let pair = first_key.and_then(|first| Some([first, self.first_stray(first, keys)?]));
         if let Some(pair) = pair
-            && (transaction.is_open || !self.split_by_client.contains(&command.name))
+            && (is_in_multi || !self.split_by_client.contains(&command.name))
         {
-            self.found(Kind::CrossSlot, line, &[command.name], &<[_; 2]>::from(pair));
+            self.found(Kind::CrossSlot, line, &[command.name], &pair);
         }
-        match (command.role, transaction.is_open) {
-            (Role::Reset, _) | (Role::Discard, true) | (Role::Unwatch, false) => return,
+        let transaction = &mut self.clients.current;
+        match (command.role, is_in_multi) {
+            (Role::Reset, _) | (Role::Discard, true) | (Role::Unwatch, false) => {
+                *transaction = Transaction::default()
+            }
             (Role::Exec, true) => {
                 if let Transaction { anchor: Some((first, anchor)), stray: Some(stray), .. } =
-                    transaction
+                    mem::take(transaction)
                 {
                     self.found(
                         Kind::Transaction,
@@ -177,29 +180,28 @@ impl Linter {
                         &[&anchor, &stray.key],
                     );
                 }
-                return;
             }
             (Role::Exec, false) => self.unchecked_transactions += 1,
             // A second MULTI most likely comes from a new client on the same address.
             (Role::Multi, true) => {
-                transaction = Transaction { is_open: true, ..Transaction::default() }
+                *transaction = Transaction { is_open: true, ..Transaction::default() }
             }
             (Role::Multi, false) => transaction.is_open = true,
             // The server refuses WATCH inside MULTI.
             (Role::Watch, true) => {}
-            (Role::Watch, false) | (_, true) => first_key
-                .into_iter()
-                .for_each(|key| self.join(&mut transaction, line, command.name, key)),
+            (Role::Watch, false) | (_, true) => {
+                first_key
+                    .into_iter()
+                    .for_each(|key| self.join_transaction(line, command.name, key));
+            }
             (_, false) => {}
         }
         if command.role == Role::Script {
-            self.script.command = Some(command.name);
-            self.script.anchor = first_key.map(<[u8]>::to_vec);
-            self.script.is_refused = pair.is_some();
-            client.clone_into(&mut self.script.client);
-        }
-        if transaction.is_open || transaction.anchor.is_some() {
-            self.clients.put(if name.is_empty() { client.to_vec() } else { name }, transaction);
+            self.script = Script {
+                command: Some(command.name),
+                anchor: first_key.map(<[u8]>::to_vec),
+                is_refused: pair.is_some(),
+            };
         }
     }
 
@@ -209,17 +211,13 @@ impl Linter {
         command: &Command,
         arguments: &A,
     ) {
-        let Some(first_key) = command.keys(arguments).next().filter(|_| !self.script.is_refused)
-        else {
-            return;
-        };
+        let mut keys = command.keys(arguments).peekable();
+        let Some(&first_key) = keys.peek().filter(|_| !self.script.is_refused) else { return };
         let anchor = self.script.anchor.take().unwrap_or_else(|| {
-            self.anchor_keyless_script(line, command, first_key);
+            self.route_keyless_script(line, command, first_key);
             first_key.to_vec()
         });
-        if let Some(stray) =
-            self.first_stray(iter::once(&anchor[..]).chain(command.keys(arguments)))
-        {
+        if let Some(stray) = self.first_stray(&anchor, keys) {
             let script = self.script.command.unwrap_or("EVAL");
             self.found(Kind::UndeclaredKey, line, &[script, command.name], &[&anchor, stray]);
         }
@@ -227,28 +225,23 @@ impl Linter {
     }
 
     /// A script that declares no keys runs on its transaction's node, or else on any.
-    fn anchor_keyless_script(&mut self, line: u64, command: &Command, key: &[u8]) {
+    fn route_keyless_script(&mut self, line: u64, command: &Command, key: &[u8]) {
         let Some(script) = self.script.command else { return };
-        let mut is_routed = false;
-        if let Some((name, mut transaction)) = self.clients.take(&self.script.client) {
-            if transaction.is_open {
-                is_routed = transaction.anchor.is_some();
-                self.join(&mut transaction, line, script, key);
-            }
-            self.clients.put(name, transaction);
-        }
-        if !is_routed {
+        let Transaction { is_open, ref anchor, .. } = self.clients.current;
+        if !is_open || anchor.is_none() {
             self.found(Kind::KeylessScript, line, &[script, command.name], &[key]);
+        }
+        if is_open {
+            self.join_transaction(line, script, key);
         }
     }
 
-    fn join(&self, transaction: &mut Transaction, line: u64, command: &'static str, key: &[u8]) {
-        match &transaction.anchor {
-            None => transaction.anchor = Some((command, key.to_vec())),
-            Some((_, anchor))
-                if transaction.stray.is_none() && !self.checker.same_slot([anchor, key]) =>
-            {
-                transaction.stray = Some(Stray { line, command, key: key.to_vec() });
+    fn join_transaction(&mut self, line: u64, command: &'static str, key: &[u8]) {
+        let Transaction { anchor, stray, .. } = &mut self.clients.current;
+        match anchor {
+            None => *anchor = Some((command, key.to_vec())),
+            Some((_, anchor)) if stray.is_none() && !self.checker.same_slot([&anchor[..], key]) => {
+                *stray = Some(Stray { line, command, key: key.to_vec() });
             }
             Some(_) => {}
         }
@@ -269,10 +262,15 @@ impl Linter {
         }
     }
 
-    /// The first key that does not belong with the first of all.
-    fn first_stray<'a>(&self, keys: impl Iterator<Item = &'a [u8]>) -> Option<&'a [u8]> {
+    /// The first of the keys that does not belong with `anchor`.
+    fn first_stray<'a>(
+        &self,
+        anchor: &[u8],
+        keys: impl Iterator<Item = &'a [u8]>,
+    ) -> Option<&'a [u8]> {
         let mut last_read = None;
-        let agree = self.checker.same_slot(keys.inspect(|&key| last_read = Some(key)));
+        let keys = keys.map(|key| *last_read.insert(key) as &[u8]);
+        let agree = self.checker.same_slot(iter::once(anchor).chain(keys));
         last_read.filter(|_| !agree)
     }
 

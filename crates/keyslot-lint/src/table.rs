@@ -4,8 +4,6 @@ use crate::key_spec::Extent::{Counted, Fixed, Half, Rest};
 use crate::key_spec::KeySpec;
 use crate::key_spec::Start::{After, At};
 
-pub(crate) const LONGEST_NAME: usize = 29;
-
 pub(crate) static COMMANDS: &[(&str, &[KeySpec])] = &[
     ("ACL", &[]),
     ("ACL CAT", &[]),

@@ -2,6 +2,8 @@
 
 use md5::{Digest, Md5};
 
+use crate::crc32::crc32;
+
 /// A hash of keys. [`Scheme::hashes`](crate::Scheme::hashes) lists those that a scheme has.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -54,7 +56,7 @@ impl Hash {
     #[inline]
     pub(crate) fn position(self, dialect: Dialect, bytes: &[u8]) -> u64 {
         widen(match self {
-            Self::Crc32 => crc32fast::hash(bytes),
+            Self::Crc32 => crc32(bytes),
             Self::Xxh3 => (xxhash_rust::xxh3::xxh3_64(bytes) >> 32) as u32,
             Self::Murmur64 => return murmur2::murmur64a(bytes, 0x1234_abcd),
             _ if dialect == Dialect::Twemproxy && bytes.is_empty() => 0,

@@ -7,6 +7,7 @@ extern crate alloc;
 mod analysis;
 mod builder;
 mod circle;
+mod crc32;
 mod eject;
 mod error;
 mod hash;
@@ -14,6 +15,7 @@ mod layout;
 mod ring;
 mod scheme;
 mod server;
+mod shortcut;
 mod tag;
 
 pub use analysis::Transfer;

@@ -7,6 +7,7 @@ use crate::circle::Circle;
 use crate::eject::Ejecting;
 use crate::hash::{md5_words, widen};
 use crate::layout::{KeyRules, Layout, WhenDown};
+use crate::shortcut::Shortcut;
 use crate::{Builder, RingError, Scheme, Server};
 
 /// An immutable ring. Its answers are indexes into the servers as they were given.
@@ -21,6 +22,7 @@ pub struct Ring {
     /// The servers that have points. A very light one may have none.
     placed: Box<[usize]>,
     failover: Failover,
+    shortcut: Shortcut,
 }
 
 #[derive(Clone)]
@@ -33,7 +35,7 @@ enum Failover {
 
 impl Ring {
     /// The most servers that a ring takes.
-    pub const MAX_SERVERS: usize = 100_000;
+    pub const MAX_SERVERS: usize = 1 << 16;
     /// The most points that a ring takes, over all its servers.
     pub const MAX_POINTS: usize = 1 << 24;
 
@@ -56,6 +58,7 @@ impl Ring {
         let circle = Circle::new(points, |rank| by_rank[rank as usize] as u32);
         Ok(Self {
             keys: layout.keys,
+            shortcut: Shortcut::new(&circle),
             gaps: gaps(&circle, servers.len()),
             placed: (0..servers.len()).filter(|&server| layout.labels[server].count > 0).collect(),
             failover: match &layout.when_down {
@@ -97,9 +100,10 @@ impl Ring {
     ) -> Option<usize> {
         let key = key.as_ref();
         let position = self.keys.position(key);
+        let usual = || Some(self.owner_at(position)).filter(|&server| is_active(server));
         match &self.failover {
-            Failover::None => Some(self.owner_at(position)).filter(|&server| is_active(server)),
-            Failover::NextPoint => {
+            Failover::None => usual(),
+            Failover::NextPoint => usual().or_else(|| {
                 let mut owners =
                     self.circle.points_from(position).map(|point| self.circle.owner(point));
                 // After as many points as there are servers, make sure that the search can succeed.
@@ -111,18 +115,14 @@ impl Ring {
                             .then(|| owners.find(|&server| is_active(server)))?
                     },
                 )
-            }
-            Failover::Rehash => {
+            }),
+            Failover::Rehash => usual().or_else(|| {
                 let rehashed = (b'0'..b'6').scan(position, |position, attempt| {
                     *position = position.wrapping_add(widen(md5_words(&[&[attempt], key])[0]));
                     Some(*position)
                 });
-                [position]
-                    .into_iter()
-                    .chain(rehashed)
-                    .map(|at| self.owner_at(at))
-                    .find(|&server| is_active(server))
-            }
+                rehashed.map(|at| self.owner_at(at)).find(|&server| is_active(server))
+            }),
             Failover::Eject(ejecting) => ejecting.locate(position, is_active),
         }
     }
@@ -145,7 +145,9 @@ impl Ring {
 
     #[inline]
     fn owner_at(&self, position: u64) -> usize {
-        self.circle.owner(self.circle.find(position))
+        self.shortcut
+            .owner_at(position)
+            .unwrap_or_else(|| self.circle.owner(self.circle.find(position)))
     }
 }
 

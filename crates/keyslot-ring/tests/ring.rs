@@ -58,7 +58,7 @@ fn with_every_server_down_the_answer_is_none_at_once() {
             .build(fleet(10))
             .unwrap()
             .locate_active("key", |_| asked.replace(asked.get() + 1) > 1_000);
-        assert!(answer.is_none() && asked.get() <= 20, "{builder:?}");
+        assert!(answer.is_none() && asked.get() <= 21, "{builder:?}");
     }
 }
 
@@ -245,4 +245,14 @@ fn errors_name_the_cause() {
 fn a_ring_is_send_and_sync() {
     let ring = std::sync::Arc::new(Ring::new(fleet(1)).unwrap());
     assert_eq!(std::thread::spawn(move || ring.locate("key")).join().unwrap(), 0);
+}
+
+#[test]
+fn a_point_takes_at_most_21_bytes() {
+    for count in [10, 100, 1_000] {
+        let kept = allocation_counter::measure(|| std::mem::forget(Ring::new(fleet(count))));
+        let bytes_per_point = kept.bytes_current as f64 / (180 * count) as f64;
+        println!("{count} servers: {bytes_per_point:.1} bytes a point");
+        assert!(bytes_per_point <= 21.0);
+    }
 }

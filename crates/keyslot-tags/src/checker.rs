@@ -1,7 +1,6 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use keyslot_core::hash_tag;
 use smallvec::SmallVec;
 
 use crate::namespaced::Namespaced;
@@ -46,7 +45,11 @@ impl Checker {
 
     fn from_parts(styles: Cow<'static, [Style]>, prefix: Vec<u8>) -> Self {
         let built_in = styles.iter().all(|style| matches!(style, Style::Redis | Style::Enterprise));
-        Self { plain_tags_decide: built_in && special_bytes(&prefix) == 0, styles, prefix }
+        Self {
+            plain_tags_decide: built_in && special_bytes(&prefix).next().is_none(),
+            styles,
+            prefix,
+        }
     }
 
     /// The styles that are checked.
@@ -67,8 +70,10 @@ impl Checker {
     pub fn same_slot(&self, keys: impl IntoIterator<Item: AsRef<[u8]>>) -> bool {
         let mut keys = keys.into_iter();
         let Some(first) = keys.next() else { return true };
+        let Some(second) = keys.next() else { return true };
         let mut reference = Reference::new(self, first.as_ref());
-        keys.all(|key| reference.agrees_with(key.as_ref()))
+        reference.agrees_with(second.as_ref())
+            && keys.all(|key| reference.agrees_with(key.as_ref()))
     }
 
     /// As [`Checker::same_slot`], with the reason for a failure.
@@ -130,7 +135,7 @@ impl<'a> Reference<'a> {
         let Checker { styles, prefix, .. } = self.checker;
         let [ours, theirs] = [self.key, key].map(|key| Namespaced { prefix, key });
         if self.ranges.is_empty() {
-            self.ranges.extend(styles.iter().map(|style| ours.proven_range(style)));
+            styles.iter().for_each(|style| self.ranges.push(ours.proven_range(style)));
         }
         styles.iter().zip(&self.ranges).all(|(style, our_range)| {
             match (our_range, theirs.proven_range(style)) {
@@ -144,17 +149,22 @@ impl<'a> Reference<'a> {
 /// The tag of a key that has one pair of braces and no line feed. Both built-in styles hash it.
 #[inline]
 fn plain_tag(key: &[u8]) -> Option<&[u8]> {
-    hash_tag(key).filter(|_| special_bytes(key) == 2)
+    let mut specials = special_bytes(key);
+    match &key[specials.next()?..=specials.next()?] {
+        [b'{', tag @ .., b'}'] if !tag.is_empty() && specials.next().is_none() => Some(tag),
+        _ => None,
+    }
 }
 
 #[inline]
-fn special_bytes(key: &[u8]) -> usize {
-    memchr::memchr3_iter(b'{', b'}', b'\n', key).count()
+fn special_bytes(key: &[u8]) -> impl Iterator<Item = usize> {
+    memchr::memchr3_iter(b'{', b'}', b'\n', key)
 }
 
 fn same_bytes((a_head, a_tail): (&[u8], &[u8]), (b_head, b_tail): (&[u8], &[u8])) -> bool {
     if a_head.len() == b_head.len() {
-        a_head == b_head && a_tail == b_tail
+        // glibc's AVX-512 memcmp is very slow on the dangling pointer of an empty prefix.
+        (a_head.is_empty() || a_head == b_head) && a_tail == b_tail
     } else {
         a_head.iter().chain(a_tail).eq(b_head.iter().chain(b_tail))
     }

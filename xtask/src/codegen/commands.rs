@@ -28,7 +28,6 @@ pub(super) fn table(sh: &Shell) -> Result<String> {
             ensure!(*known == specs, "the servers disagree on {name}: {known} and {specs}");
         }
     }
-    let longest = commands.keys().map(String::len).max().context("no commands are recorded")?;
     let rows: String =
         commands.iter().map(|(name, specs)| format!("    ({name:?}, &[{specs}]),\n")).collect();
     Ok(format!(
@@ -36,8 +35,6 @@ pub(super) fn table(sh: &Shell) -> Result<String> {
 use crate::key_spec::Extent::{{Counted, Fixed, Half, Rest}};
 use crate::key_spec::KeySpec;
 use crate::key_spec::Start::{{After, At}};
-
-pub(crate) const LONGEST_NAME: usize = {longest};
 
 pub(crate) static COMMANDS: &[(&str, &[KeySpec])] = &[
 {rows}];

@@ -108,11 +108,6 @@ impl Line {
 /// Splits `time [database client] "...` into the database, the client and the arguments.
 fn split_header(text: &[u8]) -> Result<(&[u8], &[u8], &[u8]), Fault> {
     const EXPECTED: &str = "expected a time, [database client] and a command";
-    fn split_number(text: &[u8]) -> (&[u8], &[u8]) {
-        text.split_at(
-            text.iter().position(|byte| !matches!(byte, b'0'..=b'9' | b'.')).unwrap_or(text.len()),
-        )
-    }
     let after_time = match split_number(text) {
         ([_, ..], [b' ', b'[', rest @ ..]) => rest,
         (_, []) => return Err(Fault::Cut(EXPECTED)),
@@ -135,6 +130,18 @@ fn split_header(text: &[u8]) -> Result<(&[u8], &[u8], &[u8]), Fault> {
         .find(|&quote| client_and_rest[..quote].ends_with(b"] "))
         .ok_or(Fault::Cut(EXPECTED))?;
     Ok((database, &client_and_rest[..quote - 2], &client_and_rest[quote - 1..]))
+}
+
+/// Splits after any digits and points.
+#[inline]
+fn split_number(text: &[u8]) -> (&[u8], &[u8]) {
+    let is_part = |byte: &u8| byte.is_ascii_digit() | (*byte == b'.');
+    // A time has 17 such bytes, and checking 16 at once takes one vector instruction.
+    let checked = match text.first_chunk::<16>() {
+        Some(chunk) if chunk.iter().fold(true, |all, byte| all & is_part(byte)) => 16,
+        _ => 0,
+    };
+    text.split_at(checked + text[checked..].iter().take_while(|byte| is_part(byte)).count())
 }
 
 const UNCLOSED: Fault = Fault::Cut("an argument has no closing quote");

@@ -1,10 +1,10 @@
 //! Hands out each line in pieces, so that a line of any length takes little memory.
 
-use std::io::{BufRead, Read};
+use std::io::{BufRead, ErrorKind};
 
 use super::TraceError;
 
-const PIECE_BYTES: u64 = 64 << 10;
+const PIECE_BYTES: usize = 64 << 10;
 /// Enough for an escape, and for a line end after it.
 const LOOKAHEAD: usize = 8;
 /// The server's largest value, 512 MiB, takes 2 GiB when every byte is escaped.
@@ -84,14 +84,23 @@ impl<R: BufRead> Pieces<R> {
     fn refill(&mut self) -> Result<(), TraceError> {
         self.buffer.drain(..self.consumed);
         self.consumed = 0;
-        let count =
-            self.input.by_ref().take(PIECE_BYTES).read_until(b'\n', &mut self.buffer)? as u64;
-        self.line_bytes += count;
-        self.state = match self.buffer.last() {
-            Some(b'\n') => State::AtLineEnd,
-            _ if count < PIECE_BYTES => State::AtInputEnd,
-            _ => State::MidLine,
-        };
+        self.state = State::MidLine;
+        while self.state == State::MidLine && self.buffer.len() < PIECE_BYTES {
+            let available = match self.input.fill_buf() {
+                Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+                result => result?,
+            };
+            let mut piece = &available[..available.len().min(PIECE_BYTES)];
+            if let Some(end) = memchr::memchr(b'\n', piece) {
+                (piece, self.state) = (&piece[..=end], State::AtLineEnd);
+            } else if piece.is_empty() {
+                self.state = State::AtInputEnd;
+            }
+            self.buffer.extend_from_slice(piece);
+            let count = piece.len();
+            self.input.consume(count);
+            self.line_bytes += count as u64;
+        }
         if self.state != State::MidLine {
             self.buffer.truncate(self.buffer.trim_ascii_end().len());
         }
