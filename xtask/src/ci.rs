@@ -25,6 +25,7 @@ pub(crate) fn run(sh: &Shell, quick: bool) -> Result<()> {
     cmd!(sh, "cargo doc --workspace --exclude xtask --no-deps --all-features")
         .env("RUSTDOCFLAGS", "-D warnings")
         .run()?;
+    cmd!(sh, "cargo test --locked --workspace --quiet").run()?;
     if !quick {
         live::run(sh, None)?;
         cross::run(sh)?;

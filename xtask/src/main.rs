@@ -44,7 +44,9 @@ enum Task {
         /// Run only these: slot, tags, plan, ring, lint, binary
         suites: Vec<String>,
     },
-    /// Everything that CI checks after `cargo test --workspace`
+    /// Install the Debian packages that live, cross and ci need
+    Setup,
+    /// Everything that CI checks
     Ci {
         /// Stop after the checks that need nothing but Rust
         #[arg(long)]
@@ -66,6 +68,7 @@ fn main() -> Result<()> {
             Ok(test.envs(folder.map(|folder| ("KEYSLOT_VECTORS", folder))).run()?)
         }
         Task::Live { filter } => live::run(sh, filter),
+        Task::Setup => tools::install_packages(sh),
         Task::Cross => cross::run(sh),
         Task::Package => package::run(sh),
         Task::Bench { suites } => {

@@ -64,6 +64,24 @@ pub(crate) fn path_with(folders: impl IntoIterator<Item = PathBuf>) -> Result<Os
     )?)
 }
 
+pub(crate) fn install_packages(sh: &Shell) -> Result<()> {
+    const PACKAGES: [&str; 10] = [
+        "redis-server",
+        "nutcracker",
+        "python3-rq",
+        "qemu-user",
+        "gcc-aarch64-linux-gnu",
+        "libc6-dev-arm64-cross",
+        "gcc-i686-linux-gnu",
+        "libc6-dev-i386-cross",
+        "gcc-s390x-linux-gnu",
+        "libc6-dev-s390x-cross",
+    ];
+    let as_root = if cmd!(sh, "id -u").read()? == "0" { "env" } else { "sudo" };
+    cmd!(sh, "{as_root} apt-get update -qq").run()?;
+    Ok(cmd!(sh, "{as_root} DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends {PACKAGES...}").run()?)
+}
+
 /// Installs a conda-forge package once, and returns its prefix.
 pub(crate) fn conda_package(sh: &Shell, spec: &str) -> Result<PathBuf> {
     let prefix = target_dir(sh)?.join("tools").join(spec.replace('=', "-"));

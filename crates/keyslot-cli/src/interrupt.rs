@@ -3,6 +3,7 @@
 use std::io::{self, Cursor, Read};
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -19,7 +20,11 @@ impl UntilInterrupt {
     pub(crate) fn new(mut reader: Reader) -> Result<Self> {
         let (sender, chunks) = mpsc::sync_channel(8);
         let interrupter = sender.clone();
-        ctrlc::set_handler(move || drop(interrupter.send(Ok(Vec::new()))))?;
+        ctrlc::set_handler(move || {
+            // Lines that are still in the pipe get a moment to arrive.
+            thread::sleep(Duration::from_millis(100));
+            let _ = interrupter.send(Ok(Vec::new()));
+        })?;
         thread::spawn(move || {
             let mut buffer = vec![0; 64 << 10];
             loop {

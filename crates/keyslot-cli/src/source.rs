@@ -99,8 +99,7 @@ impl Source {
     /// No error here may quote the URL, which can hold a password.
     fn client(&self, url: &str) -> Result<(Client, Transport)> {
         let info = url.into_connection_info().ok().context(
-            "the --cluster URL is not valid; write redis://[USER:PASSWORD@]HOST[:PORT] or rediss://..., \
-             and percent-encode the password",
+            "the --cluster URL is not valid; start it with redis:// or rediss://, and percent-encode any password",
         )?;
         let mut settings = info.redis_settings().clone().set_skip_set_lib_name();
         if settings.password().is_none()

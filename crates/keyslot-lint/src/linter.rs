@@ -40,7 +40,7 @@ struct Script {
     command: Option<&'static str>,
     /// The key that decides the script's node.
     anchor: Option<Vec<u8>>,
-    /// Whether its declared keys already fail, so that it would never run.
+    /// Whether a cluster would have stopped it by now. One run makes one finding at most.
     is_refused: bool,
 }
 
@@ -218,6 +218,7 @@ impl Linter {
             first_key.to_vec()
         });
         if let Some(stray) = self.first_stray(&anchor, keys) {
+            self.script.is_refused = true;
             let script = self.script.command.unwrap_or("EVAL");
             self.found(Kind::UndeclaredKey, line, &[script, command.name], &[&anchor, stray]);
         }

@@ -70,7 +70,9 @@ impl Kind {
     #[must_use]
     pub fn advice(self) -> &'static str {
         match self {
-            Self::CrossSlot => "give the keys one {tag}, or send one command for each key",
+            Self::CrossSlot => {
+                "give the keys one {tag}, or split the command if it need not be atomic"
+            }
             Self::Transaction => {
                 "give all keys of the transaction, watched ones too, one {tag}, or use a plain pipeline"
             }
@@ -117,6 +119,10 @@ impl fmt::Display for Finding {
         // Styles usually agree, and then share a line.
         for styles in self.tags.chunk_by(|a, b| a.1 == b.1) {
             let names: Vec<_> = styles.iter().map(|(style, _)| style.as_str()).collect();
+            if styles[0].1.iter().flatten().eq(&self.keys) {
+                writeln!(f, "  tags ({}): none, so each key is hashed whole", names.join(", "))?;
+                continue;
+            }
             let tags: Vec<_> = styles[0]
                 .1
                 .iter()
@@ -132,6 +138,20 @@ impl fmt::Display for Finding {
     }
 }
 
+impl Report {
+    /// A start, up to a colon, that the keys of two or more findings all have. Libraries such as job
+    /// queues let you configure it, and making it a tag fixes all their findings at once.
+    #[must_use]
+    pub fn shared_prefix(&self) -> Option<&str> {
+        let keys: Vec<_> = self.findings.iter().flat_map(|finding| &finding.shapes).collect();
+        let first =
+            keys.first().filter(|_| keys.len() > 2 && !keys.iter().any(|key| key.contains('{')))?;
+        let mut prefixes = first.rmatch_indices(':').map(|(colon, _)| &first[..=colon]);
+        prefixes
+            .find(|prefix| !prefix.contains('*') && keys.iter().all(|key| key.starts_with(prefix)))
+    }
+}
+
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (label, list) in [("", &self.findings), ("caution: ", &self.cautions)] {
@@ -141,6 +161,13 @@ impl fmt::Display for Report {
             if list.len() > SHOWN_FINDINGS {
                 writeln!(f, "{label}and {} less frequent ones\n", list.len() - SHOWN_FINDINGS)?;
             }
+        }
+        if let Some(prefix) = self.shared_prefix() {
+            let tag = prefix.trim_end_matches(':');
+            writeln!(
+                f,
+                "hint: these keys all start with \"{prefix}\". Making that \"{{{tag}}}:\" would put them in one slot, on one node."
+            )?;
         }
         if !self.unknown_commands.is_empty() {
             let names: Vec<_> = self

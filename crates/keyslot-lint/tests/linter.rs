@@ -35,6 +35,7 @@ fn verdicts() {
         ("MULTI, FCALL f 1 x, lua: GET y, SET x 1, EXEC", &[UndeclaredKey]),
         ("EVAL s 1 x, lua: GET x, EVAL s 1 y, lua: GET y", &[]),
         ("EVAL s 2 x y, lua: GET x, lua: GET y", &[CrossSlot]),
+        ("EVAL s 1 x, lua: GET y, lua: GET z", &[UndeclaredKey]),
         ("EVAL s 0, lua: GET x", &[]),
         ("EVAL s 1 x, lua: SELECT 1", &[Database]),
         ("COPY x {x}2 DB 0, COPY {db}1 db, SELECT 0", &[]),
@@ -134,4 +135,13 @@ fn memory_is_bounded_and_nothing_goes_uncounted() {
     assert_eq!(report.findings.iter().map(|finding| finding.count).sum::<u64>(), 200_000);
     assert_eq!(report.unknown_commands.iter().map(|(_, count)| count).sum::<u64>(), 200_000);
     assert!(report.forgotten_clients > 100_000);
+}
+
+#[test]
+fn a_prefix_of_all_findings_is_pointed_out() {
+    let mut linter = Linter::default();
+    run(&mut linter, "DEL jobs:mail:wait jobs:mail:1, SELECT 1, MGET jobs:mail:a jobs:mail:b");
+    assert_eq!(linter.report().shared_prefix(), Some("jobs:mail:"));
+    run(&mut linter, "DEL jobs:1 other");
+    assert_eq!(linter.report().shared_prefix(), None);
 }

@@ -2,6 +2,7 @@
 //! `redis-server` first on the PATH in turn and names the binary in `KEYSLOT_BINARY`.
 
 mod access;
+mod application;
 mod cluster;
 mod key_extraction;
 mod process;

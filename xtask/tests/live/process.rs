@@ -1,5 +1,6 @@
 //! Starts servers, and runs the binary.
 
+use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU16, Ordering};
@@ -74,6 +75,31 @@ impl Redis {
     /// Valkey calls itself 7.2.
     pub(crate) fn is_redis_7_0(&self) -> bool {
         self.run::<String>("INFO server").contains("redis_version:7.0.")
+    }
+}
+
+/// Records what a server runs.
+pub(crate) struct Monitor {
+    feed: BufReader<TcpStream>,
+    marker: Connection,
+}
+
+impl Monitor {
+    pub(crate) fn start(server: &Redis) -> Self {
+        let mut feed = BufReader::new(TcpStream::connect(("127.0.0.1", server.port)).unwrap());
+        feed.get_mut().write_all(b"MONITOR\r\n").unwrap();
+        feed.read_line(&mut String::new()).unwrap();
+        Self { feed, marker: server.connect() }
+    }
+
+    /// The lines since the last call.
+    pub(crate) fn take_trace(&mut self) -> String {
+        command(&["ECHO", "end of trace"]).exec(&mut self.marker).unwrap();
+        let lines = (&mut self.feed).lines().map(Result::unwrap);
+        lines
+            .take_while(|line| !line.ends_with("\"end of trace\""))
+            .map(|line| line + "\n")
+            .collect()
     }
 }
 

@@ -1,15 +1,12 @@
 //! Runs generated scenarios on a standalone server under MONITOR and on a cluster, and compares the
 //! linter's verdict on the trace with the cluster's.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpStream;
-
 use keyslot_lint::{Checker, Linter};
 use keyslot_tags::{Slot, Style};
 use redis::ConnectionLike;
 
 use crate::cluster::Cluster;
-use crate::process::{Redis, command};
+use crate::process::{Monitor, Redis, command};
 
 /// One on each of three even shards, so that a stray key is always on another node.
 const TAGS: [&str; 3] = ["b", "c", "a"];
@@ -143,9 +140,7 @@ fn verdicts_equal_a_clusters() {
     };
     let (mut client, mut bystander) = (standalone.connect(), standalone.connect());
     let mut nodes = TAGS.map(|tag| node_of(tag).connect());
-    let mut monitor = BufReader::new(TcpStream::connect(("127.0.0.1", standalone.port)).unwrap());
-    monitor.get_mut().write_all(b"MONITOR\r\n").unwrap();
-    monitor.read_line(&mut String::new()).unwrap();
+    let mut monitor = Monitor::start(&standalone);
 
     let mut refused = 0;
     for _ in 0..3_000 {
@@ -154,13 +149,7 @@ fn verdicts_equal_a_clusters() {
             assert_eq!(refusal(&mut client, words), None, "{steps:?}");
             command(&["GET", "bystander"]).exec(&mut bystander).unwrap();
         }
-        command(&["ECHO", "end"]).exec(&mut bystander).unwrap();
-        let lines = monitor
-            .by_ref()
-            .lines()
-            .map(Result::unwrap)
-            .take_while(|line| !line.ends_with("\"end\""));
-        let trace = lines.collect::<Vec<_>>().join("\n");
+        let trace = monitor.take_trace();
         let mut linter = Linter::new(Checker::new([Style::Redis]).unwrap());
         keyslot_lint::trace::read(trace.as_bytes(), &mut linter).unwrap();
 

@@ -1,7 +1,7 @@
 use std::ffi::OsString;
 use std::fmt::Write;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow};
 use keyslot_tags::{Checker, CrossSlot, Slot, Style};
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
@@ -43,9 +43,9 @@ impl CheckCommand {
         let keys = self.keys.collect()?;
         for policy in checker.styles().iter().filter(|style| matches!(style, Style::Policy(_))) {
             for key in &keys {
-                policy
-                    .slot(checker.full_key(key))
-                    .context("add a --rule for it, or --hash-unmatched")?;
+                policy.slot(checker.full_key(key)).map_err(|error| {
+                    anyhow!("{error}; add a --rule for it, or --hash-unmatched")
+                })?;
             }
         }
 

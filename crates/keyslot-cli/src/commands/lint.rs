@@ -2,7 +2,7 @@ use std::fmt::Write;
 use std::io::BufReader;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use keyslot_lint::trace::{self, Summary};
 use keyslot_lint::{Finding, Linter, Report};
 use serde_json::{Value, json};
@@ -32,7 +32,9 @@ impl LintCommand {
     pub(super) fn run(self, json: bool) -> Result<Outcome> {
         let mut linter = Linter::new(self.styles.checker()?);
         for name in &self.allow {
-            linter.allow(name).context("--allow takes command names, such as MGET")?;
+            linter
+                .allow(name)
+                .map_err(|error| anyhow!("{error}; --allow takes names such as MGET"))?;
         }
         let path = self.file.as_deref();
         let mut reader = input::open(path)?;
@@ -88,6 +90,7 @@ fn to_json(report: &Report, summary: &Summary) -> Value {
         "commands": report.commands,
         "findings": report.findings.iter().map(finding_json).collect::<Value>(),
         "cautions": report.cautions.iter().map(finding_json).collect::<Value>(),
+        "shared_prefix": report.shared_prefix(),
         "unknown_commands": unknown.collect::<Value>(),
         "unchecked_transactions": report.unchecked_transactions,
         "forgotten_clients": report.forgotten_clients,
