@@ -66,7 +66,10 @@ fn older_x86(sh: &Shell) -> Result<()> {
         [("Haswell", "avx2", "std"), ("Nehalem", "portable", "std"), ("Haswell", "portable", "")]
     {
         cmd!(sh, "cargo test -p keyslot-core --lib --no-default-features --features={features}")
-            .env("CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER", format!("qemu-x86_64 -cpu {cpu}"))
+            .env(
+                "CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER",
+                format!("qemu-x86_64 -cpu {cpu},check=off"),
+            )
             .env("KEYSLOT_EXPECTED_KERNEL", kernel)
             .run()?;
     }

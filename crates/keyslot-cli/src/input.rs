@@ -60,13 +60,21 @@ pub(crate) fn parse_file<T>(
             "it is larger than the limit of {} MiB; is it the right file?",
             limit >> 20
         );
-        parse(&bytes)
+        parse(&bytes).map_err(|error| check_line_ends(&bytes).err().unwrap_or(error))
     };
     read().with_context(|| format!("cannot read {}", name(Some(path))))
 }
 
+/// Refuses text that would read as one line because its lines end in a carriage return alone.
+pub(crate) fn check_line_ends(bytes: &[u8]) -> Result<()> {
+    let is_one_line = !bytes.contains(&b'\n') && bytes.trim_ascii_end().contains(&b'\r');
+    ensure!(!is_one_line, "its lines end in a carriage return alone; save it with LF or CRLF");
+    Ok(())
+}
+
 /// The lines of a list, trimmed and with their numbers, but for blank ones and `#` comments.
 pub(crate) fn list_entries(bytes: &[u8]) -> Result<impl Iterator<Item = (usize, &str)>> {
+    check_line_ends(bytes)?;
     let lines = str::from_utf8(bytes).context("it is not UTF-8 text")?.lines().map(str::trim);
     Ok((1..).zip(lines).filter(|(_, line)| !line.is_empty() && !line.starts_with('#')))
 }

@@ -70,6 +70,10 @@ impl Chunker {
                 break len;
             }
         };
+        if self.has_ended && self.lines_before == 0 {
+            input::check_line_ends(&chunk.buffer[..chunk.len - 1])
+                .with_context(|| format!("cannot read {}", self.name))?;
+        }
         chunk.buffer[chunk.len..filled].clone_into(&mut self.carried);
         chunk.buffer[chunk.len..chunk.len + BLOCK].fill(0);
         chunk.lines_before = self.lines_before;
@@ -113,8 +117,8 @@ impl Chunk {
 /// A bit for each line feed.
 #[inline]
 fn line_ends(block: &[u8; BLOCK]) -> u64 {
-    let lanes = block.as_chunks().0.iter().rev();
+    let lanes = block.as_chunks::<16>().0.iter().rev();
     lanes.fold(0, |ends, &lane| {
-        ends << 16 | u64::from(u8x16::new(lane).simd_eq(u8x16::splat(b'\n')).to_bitmask())
+        ends << 16 | u64::from(u8x16::from(lane).simd_eq(u8x16::splat(b'\n')).to_bitmask())
     })
 }

@@ -18,7 +18,7 @@ pub(crate) fn crc32(bytes: &[u8]) -> u32 {
     let first = (word(0) | word(step) << 32).unbounded_shl(8 * (16 - len as u32));
     let last = word(len - 4) << 32 | word(len - 4 - step) << (32 - 8 * step);
     // Vector arithmetic makes this one store. crc32fast's load would have to wait for two.
-    let padded = u64x2::new([first.to_le(), last.to_le()]) ^ u64x2::new(CORRECTIONS[16 - len]);
+    let padded = u64x2::from([first.to_le(), last.to_le()]) ^ u64x2::from(CORRECTIONS[16 - len]);
     crc32fast::hash(wide::bytemuck::bytes_of(&padded))
 }
 

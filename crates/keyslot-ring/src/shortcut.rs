@@ -59,8 +59,10 @@ impl Shortcut {
         // The key's own distance from the start of each of these cells.
         let key = |index: usize| ((step as i32 & (STEPS - 1)) - index as i32 * STEPS) << 16;
         let keys = i32x8::splat(key(0))
-            - i32x8::new(core::array::from_fn(|index| (index as i32 * STEPS) << 16));
-        let before = i32x8::new(*window).simd_lt(keys).to_bitmask().trailing_ones() as usize;
+            - i32x8::from(core::array::from_fn::<_, WINDOW, _>(|index| {
+                (index as i32 * STEPS) << 16
+            }));
+        let before = i32x8::from(*window).simd_lt(keys).to_bitmask().trailing_ones() as usize;
         let found = *window.get(before)?;
         (found > key(before) | 0xffff).then_some(usize::from(found as u16))
     }

@@ -20,6 +20,9 @@ fn errors_name_the_cause_and_hide_passwords() {
         keyslot slot --style cluster k
         keyslot slot --style rc --style rlec k
         keyslot slot --hex 0g
+        printf 'a\rb\r' | keyslot slot
+        printf 'a:1 # one\rb:1\r' | keyslot ring shares --servers -
+        printf 'OK\r1.0' | keyslot lint
         echo a | keyslot slot --topology -
         echo 'a :1@2 master - 0 0 1 connected' | keyslot slot --topology -
         keyslot check --rule 'u(?<tag>\d)' u1 other

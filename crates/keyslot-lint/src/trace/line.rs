@@ -72,7 +72,7 @@ impl Line {
         if matches!(text, b"" | b"OK") {
             return Ok(Parsed::Nothing);
         }
-        let (database, client, rest) = split_header(text)?;
+        let [database, client, rest] = split_header(text)?;
         let (in_another_database, header_bytes) = (database != b"0", start.len() - rest.len());
         client.clone_into(&mut self.client);
         pieces.consume(header_bytes);
@@ -86,6 +86,7 @@ impl Line {
             match pieces.rest()? {
                 [] => return Ok(Parsed::Command { command, in_another_database }),
                 [b' ', b'"', ..] => pieces.consume(2),
+                [b'\r', ..] => return Err(LONE_CR),
                 _ => return Err(Fault::Damaged("expected a quoted argument")),
             }
             if kept.count == 0 || command.is_some_and(|command| command.needs_next(kept)) {
@@ -106,11 +107,12 @@ impl Line {
 }
 
 /// Splits `time [database client] "...` into the database, the client and the arguments.
-fn split_header(text: &[u8]) -> Result<(&[u8], &[u8], &[u8]), Fault> {
+fn split_header(text: &[u8]) -> Result<[&[u8]; 3], Fault> {
     const EXPECTED: &str = "expected a time, [database client] and a command";
     let after_time = match split_number(text) {
         ([_, ..], [b' ', b'[', rest @ ..]) => rest,
         (_, []) => return Err(Fault::Cut(EXPECTED)),
+        _ if text.starts_with(b"OK\r") => return Err(LONE_CR),
         _ if [&b"NOAUTH"[..], b"NOPERM", b"WRONGPASS"]
             .iter()
             .any(|code| text.starts_with(code)) =>
@@ -129,7 +131,7 @@ fn split_header(text: &[u8]) -> Result<(&[u8], &[u8], &[u8]), Fault> {
     let quote = quotes
         .find(|&quote| client_and_rest[..quote].ends_with(b"] "))
         .ok_or(Fault::Cut(EXPECTED))?;
-    Ok((database, &client_and_rest[..quote - 2], &client_and_rest[quote - 1..]))
+    Ok([database, &client_and_rest[..quote - 2], &client_and_rest[quote - 1..]])
 }
 
 /// Splits after any digits and points.
@@ -144,6 +146,7 @@ fn split_number(text: &[u8]) -> (&[u8], &[u8]) {
     text.split_at(checked + text[checked..].iter().take_while(|byte| is_part(byte)).count())
 }
 
+const LONE_CR: Fault = Fault::Damaged("a line ends in a carriage return alone");
 const UNCLOSED: Fault = Fault::Cut("an argument has no closing quote");
 
 impl Kept {

@@ -93,14 +93,19 @@ impl Lane for Pmull {
     #[inline(always)]
     fn multiply_low(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t {
         // SAFETY: `self` proves the CPU features.
-        unsafe { vreinterpretq_u8_p128(vmull_p64(self.halves(a)[0], self.halves(b)[0])) }
+        unsafe { multiply(self.halves(a)[0], self.halves(b)[0]) }
     }
 
     #[inline(always)]
     fn multiply_high(self, a: uint8x16_t, b: uint8x16_t) -> uint8x16_t {
         // SAFETY: `self` proves the CPU features.
-        unsafe {
-            vreinterpretq_u8_p128(vmull_high_p64(vreinterpretq_p64_u8(a), vreinterpretq_p64_u8(b)))
-        }
+        unsafe { multiply(self.halves(a)[1], self.halves(b)[1]) }
     }
+}
+
+/// The intrinsic can only be inlined into a function that has its feature.
+#[inline]
+#[target_feature(enable = "aes")]
+fn multiply(a: u64, b: u64) -> uint8x16_t {
+    vreinterpretq_u8_p128(vmull_p64(a, b))
 }
