@@ -85,11 +85,13 @@ impl Rows {
 
     #[inline(never)]
     fn push_encoded(&mut self, key: &[u8]) {
-        // Writing to a vector cannot fail.
-        let _ = match self.key_form {
-            KeyForm::Hex => self.bytes.write_all(const_hex::encode(key).as_bytes()),
-            _ => write!(self.bytes, "{}", Escaped(key)),
-        };
+        if self.key_form == KeyForm::Hex {
+            let start = self.bytes.len();
+            self.bytes.resize(start + 2 * key.len(), 0);
+            const_hex::encode_to_slice(key, &mut self.bytes[start..]).expect("the room fits");
+        } else {
+            write!(self.bytes, "{}", Escaped(key)).expect("a vector takes any write");
+        }
     }
 
     /// A key, for an object that goes to `push_json`.

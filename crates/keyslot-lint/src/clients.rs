@@ -3,6 +3,10 @@
 use std::mem;
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
+
+/// Most keys and client names fit without an allocation.
+pub(crate) type Bytes = SmallVec<[u8; 32]>;
 
 /// A client that disconnects leaves no line in a trace, so old state has to be dropped. Each of
 /// the two generations may hold this many bytes, enough for about 30,000 open transactions.
@@ -15,24 +19,24 @@ pub(crate) struct Transaction {
     /// Whether MULTI was sent. Before that, the keys are watched ones.
     pub(crate) is_open: bool,
     /// The first key, which decides the node, and the command that brought it.
-    pub(crate) anchor: Option<(&'static str, Vec<u8>)>,
+    pub(crate) anchor: Option<(&'static str, Bytes)>,
     /// The first key that does not belong with the anchor.
-    pub(crate) stray: Option<Stray>,
+    pub(crate) stray: Option<Box<Stray>>,
 }
 
 pub(crate) struct Stray {
     pub(crate) line: u64,
     pub(crate) command: &'static str,
-    pub(crate) key: Vec<u8>,
+    pub(crate) key: Bytes,
 }
 
 #[derive(Default)]
 pub(crate) struct Clients {
     /// The last client's state is kept out of the maps, as a transaction's commands come in a row.
     pub(crate) current: Transaction,
-    current_name: Vec<u8>,
-    recent: HashMap<Vec<u8>, Transaction>,
-    older: HashMap<Vec<u8>, Transaction>,
+    current_name: Bytes,
+    recent: HashMap<Bytes, Transaction>,
+    older: HashMap<Bytes, Transaction>,
     recent_bytes: usize,
     pub(crate) forgotten: u64,
 }
@@ -40,13 +44,13 @@ pub(crate) struct Clients {
 impl Clients {
     /// Makes `current` the state of this client.
     pub(crate) fn switch_to(&mut self, client: &[u8]) {
-        if client == self.current_name {
+        if *client == *self.current_name {
             return;
         }
         if self.current.is_open || self.current.anchor.is_some() {
             self.set_current_aside();
         }
-        client.clone_into(&mut self.current_name);
+        self.current_name = Bytes::from_slice(client);
         if let Some(transaction) = self.recent.remove(client) {
             self.recent_bytes -= size(client, &transaction);
             self.current = transaction;
@@ -58,11 +62,12 @@ impl Clients {
     fn set_current_aside(&mut self) {
         if self.recent_bytes > GENERATION_BYTES {
             self.forgotten += self.older.len() as u64;
-            self.older = mem::take(&mut self.recent);
+            mem::swap(&mut self.older, &mut self.recent);
+            self.recent.clear();
             self.recent_bytes = 0;
         }
         self.recent_bytes += size(&self.current_name, &self.current);
-        self.recent.insert(self.current_name.clone(), mem::take(&mut self.current));
+        self.recent.insert(mem::take(&mut self.current_name), mem::take(&mut self.current));
     }
 }
 

@@ -6,7 +6,7 @@ use std::{fmt, iter, mem};
 
 use keyslot_tags::{Checker, Escaped, Slot};
 
-use crate::clients::{Clients, Stray, Transaction};
+use crate::clients::{Bytes, Clients, Stray, Transaction};
 use crate::command::{Command, Role};
 use crate::findings::{Findings, Problem};
 use crate::key_spec::Arguments;
@@ -39,7 +39,7 @@ struct Script {
     /// `None` if no script is known to run.
     command: Option<&'static str>,
     /// The key that decides the script's node.
-    anchor: Option<Vec<u8>>,
+    anchor: Option<Bytes>,
     /// Whether a cluster would have stopped it by now. One run makes one finding at most.
     is_refused: bool,
 }
@@ -199,7 +199,7 @@ impl Linter {
         if command.role == Role::Script {
             self.script = Script {
                 command: Some(command.name),
-                anchor: first_key.map(<[u8]>::to_vec),
+                anchor: first_key.map(Bytes::from_slice),
                 is_refused: pair.is_some(),
             };
         }
@@ -215,7 +215,7 @@ impl Linter {
         let Some(&first_key) = keys.peek().filter(|_| !self.script.is_refused) else { return };
         let anchor = self.script.anchor.take().unwrap_or_else(|| {
             self.route_keyless_script(line, command, first_key);
-            first_key.to_vec()
+            Bytes::from_slice(first_key)
         });
         if let Some(stray) = self.first_stray(&anchor, keys) {
             self.script.is_refused = true;
@@ -240,9 +240,9 @@ impl Linter {
     fn join_transaction(&mut self, line: u64, command: &'static str, key: &[u8]) {
         let Transaction { anchor, stray, .. } = &mut self.clients.current;
         match anchor {
-            None => *anchor = Some((command, key.to_vec())),
+            None => *anchor = Some((command, Bytes::from_slice(key))),
             Some((_, anchor)) if stray.is_none() && !self.checker.same_slot([&anchor[..], key]) => {
-                *stray = Some(Stray { line, command, key: key.to_vec() });
+                *stray = Some(Box::new(Stray { line, command, key: Bytes::from_slice(key) }));
             }
             Some(_) => {}
         }

@@ -30,6 +30,19 @@ impl Ring {
         lengths.into_iter().map(fraction).collect()
     }
 
+    /// The busiest server's share over the share that its weight calls for. 1 is perfect balance.
+    #[must_use]
+    pub fn peak_to_mean(&self) -> f64 {
+        // A server of weight 0 has points only where the client counts that as 1.
+        let weight = |server: usize| f64::from(self.servers()[server].weight.max(1));
+        let (shares, total_weight) =
+            (self.shares(), self.placed.iter().copied().map(weight).sum::<f64>());
+        self.placed
+            .iter()
+            .map(|&server| shares[server] * total_weight / weight(server))
+            .fold(0.0, f64::max)
+    }
+
     /// What would move if `next` took this ring's place, ordered by `from` and `to`.
     ///
     /// A server is the same in both rings if its [address](crate::Server::address) is.

@@ -20,7 +20,7 @@ pub struct Ring {
     /// way has not met that server yet, so it needs no record of whom it met.
     gaps: Box<[u32]>,
     /// The servers that have points. A very light one may have none.
-    placed: Box<[usize]>,
+    pub(crate) placed: Box<[usize]>,
     failover: Failover,
     shortcut: Shortcut,
 }

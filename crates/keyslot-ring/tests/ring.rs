@@ -154,7 +154,7 @@ fn balanced_keeps_the_busiest_server_within_five_percent() {
                 _ => Server::new(format!("host-{}.example.com", i / 4), 7000 + 10 * fleet + i % 4),
             };
             let ring = Ring::builder(Scheme::Balanced).build((1..=count).map(server)).unwrap();
-            ring.shares().into_iter().fold(0.0, f64::max) * f64::from(count)
+            ring.peak_to_mean()
         };
         let mut ratios: Vec<_> = (0..20).map(peak_to_mean).collect();
         ratios.sort_by(f64::total_cmp);

@@ -24,7 +24,9 @@ impl Checker {
             only_tag(&keys, &Style::Redis).or_else(|| only_tag(&keys, &Style::Enterprise))
         } else {
             shared_id(&keys)
-        }?;
+        };
+        // Every key gets a copy of the tag, so a huge one is no fix.
+        let tag = tag.filter(|tag| tag.len() <= 256)?;
         let renamed: Vec<_> = keys.iter().map(|key| with_only_tag(key, tag)).collect();
         let stay_distinct =
             HashSet::<_>::from_iter(&renamed).len() == HashSet::<_>::from_iter(&keys).len();

@@ -31,7 +31,7 @@ fn other_forms_give_the_same_model() {
         terminal_slots,
         r#"[["slots",[0,16383],"nodes",[["id","a","port",7000,"endpoint","192.0.2.1","role","master","health","online"]]]]"#,
         &format!("${}\r\n{NODES}\r\n", NODES.len()),
-        &format!("vars currentEpoch 1 lastVoteEpoch 0\n\n{NODES}"),
+        &format!("# saved before the upgrade\nvars currentEpoch 1 lastVoteEpoch 0\n\n{NODES}"),
         &serde_json::to_string(&expected).unwrap(),
     ];
     for form in forms {

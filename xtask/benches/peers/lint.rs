@@ -7,10 +7,11 @@ use keyslot_lint::Linter;
 use crate::chart::Bar;
 use crate::measure::{alone, contender};
 
-/// One unit of work for a client: its commands, with `K` for its key stem and `V` for a value.
+/// One unit of work for a client: its commands, with `K` for its key stem, `Z` for a random word and
+/// `V` for a value.
 type Workload = (&'static str, &'static [&'static str]);
 
-pub(crate) const WORKLOADS: [Workload; 4] = [
+pub(crate) const WORKLOADS: [Workload; 6] = [
     ("short commands", &["GET K", "INCR K:n", "PING", "EXPIRE K 60"]),
     ("escaped values", &["SET K V", "HSET K:h field V"]),
     (
@@ -25,6 +26,8 @@ pub(crate) const WORKLOADS: [Workload; 4] = [
         ],
     ),
     ("all findings", &["MGET K cart:K", "MULTI", "INCR K", "SADD index K", "EXEC"]),
+    ("abandoned watches", &["WATCH K", "MULTI"]),
+    ("findings of new shapes", &["MGET Z Z:x"]),
 ];
 
 pub(crate) fn trace(commands: &[&str], bytes: usize) -> Vec<u8> {
@@ -32,12 +35,13 @@ pub(crate) fn trace(commands: &[&str], bytes: usize) -> Vec<u8> {
     while trace.len() < bytes {
         let (key, client) = (
             format!("user:{}", rng.u64(..) >> rng.u32(30..60)),
-            format!("127.0.0.1:{}", rng.u16(30_000..)),
+            format!("10.0.0.{}:{}", rng.u8(..), rng.u16(30_000..)),
         );
         let value: Vec<_> = match rng.bool() {
             true => (0..rng.usize(..100)).map(|_| rng.u8(..)).collect(),
             false => br#"{"id":17,"name":"Ada"},"#.repeat(rng.usize(..10)),
         };
+        let letters: String = (0..12).map(|_| rng.lowercase()).collect();
         for command in commands {
             let (client, command) = command
                 .strip_prefix("lua ")
@@ -47,7 +51,7 @@ pub(crate) fn trace(commands: &[&str], bytes: usize) -> Vec<u8> {
                 let word = if word == "V" {
                     value.escape_ascii().to_string()
                 } else {
-                    word.replace('K', &key)
+                    word.replace('K', &key).replace('Z', &letters)
                 };
                 write!(trace, " \"{word}\"").unwrap();
             }

@@ -3,7 +3,7 @@ use std::fmt::Write;
 
 use anyhow::{Result, anyhow};
 use keyslot_tags::{Checker, CrossSlot, Slot, Style};
-use serde_json::{Value, json};
+use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
 use super::Outcome;
@@ -56,7 +56,7 @@ impl CheckCommand {
             keys,
         };
         if json {
-            output::print_json(&checked.json(self.keys.hex)?)?;
+            checked.print_json(self.keys.hex)?;
         } else {
             output::print(&checked.text(self.keys.hex)?)?;
         }
@@ -111,32 +111,59 @@ impl Checked {
         Ok(text)
     }
 
-    fn json(&self, hex: bool) -> Result<Value> {
-        let show = |bytes: &[u8]| json!(JsonBytes { bytes, hex });
+    fn print_json(&self, hex: bool) -> Result<()> {
+        let show = |bytes| JsonBytes { bytes, hex };
+        let full_keys: Vec<_> = self.keys.iter().map(|key| self.checker.full_key(key)).collect();
+        let failing: Vec<_> = self
+            .error
+            .iter()
+            .flat_map(|error| &error.conflicts)
+            .map(|conflict| conflict.style.to_string())
+            .collect();
         let mut styles = Vec::new();
         for style in self.checker.styles() {
-            let describe = |key| {
-                let key = self.checker.full_key(key);
-                let tag = style.hashed_part(&key)?;
-                anyhow::Ok(
-                    json!({ "key": show(&key), "tag": show(tag), "slot": Slot::for_tag(tag).get() }),
-                )
-            };
-            let passes = self
-                .error
-                .iter()
-                .flat_map(|error| &error.conflicts)
-                .all(|conflict| conflict.style.to_string() != style.to_string());
-            let mut entry = json!({ "style": style.to_string(), "same_slot": passes });
-            entry["keys"] = self.keys.iter().map(describe).collect::<Result<_>>()?;
-            styles.push(entry);
+            let mut keys = Vec::with_capacity(full_keys.len());
+            for key in &full_keys {
+                let tag = style.hashed_part(key)?;
+                keys.push(JsonKey {
+                    key: show(key),
+                    tag: show(tag),
+                    slot: Slot::for_tag(tag).get(),
+                });
+            }
+            let style = style.to_string();
+            styles.push(JsonStyle { same_slot: !failing.contains(&style), style, keys });
         }
-        let mut report = json!({
-            "same_slot": self.error.is_none(),
-            "error": self.error.as_ref().map(CrossSlot::to_string),
-            "suggestion": self.suggestion.as_ref().map(|keys| keys.iter().map(|key| show(key)).collect::<Value>()),
-        });
-        report["styles"] = styles.into();
-        Ok(report)
+        output::print_json(&JsonReport {
+            same_slot: self.error.is_none(),
+            error: self.error.as_ref().map(CrossSlot::to_string),
+            suggestion: self
+                .suggestion
+                .as_ref()
+                .map(|keys| keys.iter().map(|key| show(key)).collect()),
+            styles,
+        })
     }
+}
+
+#[derive(Serialize)]
+struct JsonReport<'a> {
+    same_slot: bool,
+    error: Option<String>,
+    suggestion: Option<Vec<JsonBytes<'a>>>,
+    styles: Vec<JsonStyle<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonStyle<'a> {
+    style: String,
+    same_slot: bool,
+    keys: Vec<JsonKey<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonKey<'a> {
+    key: JsonBytes<'a>,
+    tag: JsonBytes<'a>,
+    slot: u16,
 }

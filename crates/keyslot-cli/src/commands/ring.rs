@@ -160,7 +160,7 @@ impl Row for Locator {
 fn print_shares(ring: &Ring, json: bool) -> Result<()> {
     let shares = ring.shares();
     let peak = shares.iter().copied().fold(0.0, f64::max);
-    let peak_to_mean = peak * shares.len() as f64;
+    let peak_to_mean = ring.peak_to_mean();
     if json {
         let servers = addresses(ring).into_iter().zip(ring.servers()).zip(shares);
         let servers = servers.map(|((address, server), share)| json!({ "server": address, "name": server.name, "weight": server.weight, "share": share }));

@@ -76,6 +76,7 @@ fn read_line(line: &str) -> Result<Option<Line<'_>>, ReadError> {
     let words: Vec<_> = line.split_whitespace().collect();
     let (id, address, flags, follows, slots) = match words[..] {
         [] | ["vars", ..] => return Ok(None),
+        [comment, ..] if comment.starts_with('#') => return Ok(None),
         [id, address, flags, follows, _, _, _, "connected" | "disconnected", ref slots @ ..] => {
             (id, address, flags, follows, slots)
         }

@@ -34,7 +34,9 @@ impl Topology {
         let text = str::from_utf8(bytes)
             .map_err(|_| ReadError::UnknownFormat)?
             .trim_start_matches('\u{feff}');
-        let first_line = text.trim_start().lines().next().unwrap_or_default().trim_end();
+        let mut lines = text.lines().map(str::trim);
+        let first_line =
+            lines.find(|line| !line.is_empty() && !line.starts_with('#')).unwrap_or_default();
         if let Some(reply) = error_reply(first_line) {
             return Err(ReadError::from_reply(reply));
         }
