@@ -45,7 +45,8 @@ struct Name<'a> {
 
 impl PartialEq for Name<'_> {
     fn eq(&self, other: &Self) -> bool {
-        self.word.eq_ignore_ascii_case(other.word) && self.container == other.container
+        (self.word == other.word || self.word.eq_ignore_ascii_case(other.word))
+            && self.container == other.container
     }
 }
 

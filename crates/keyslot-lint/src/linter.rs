@@ -122,7 +122,7 @@ impl Linter {
         self.verdict = None;
         if let Some(client) = client {
             self.clients.switch_to(client);
-            self.script = Script::default();
+            (self.script.command, self.script.anchor, self.script.is_refused) = (None, None, false);
         }
         let Some(command) = command else {
             self.count_unknown(arguments);

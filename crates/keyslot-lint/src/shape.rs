@@ -6,22 +6,25 @@ const SHAPE_BYTES: usize = 120;
 /// Appends the key with `*` in place of each number, UUID, hash and other word with digits in it.
 pub(crate) fn append_shape(key: &[u8], shape: &mut Vec<u8>) {
     let mut rest = &key[..key.len().min(SHAPE_BYTES)];
-    while let [first, after @ ..] = rest {
-        if !is_word_byte(*first) {
-            shape.push(*first);
-            rest = after;
-            continue;
-        }
+    loop {
         let word;
         (word, rest) =
-            rest.split_at(rest.iter().position(|&byte| !is_word_byte(byte)).unwrap_or(rest.len()));
+            rest.split_at(rest.iter().take_while(|&&byte| IS_WORD_BYTE[usize::from(byte)]).count());
         append_word(word, shape);
+        let [separator, after @ ..] = rest else { return };
+        shape.push(*separator);
+        rest = after;
     }
 }
 
-fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'-' || !byte.is_ascii()
-}
+static IS_WORD_BYTE: [bool; 256] = {
+    let (mut table, mut byte) = ([true; 256], 0_u8);
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'-';
+        byte += 1;
+    }
+    table
+};
 
 fn append_word(word: &[u8], shape: &mut Vec<u8>) {
     let Some(first_digit) = word.iter().position(u8::is_ascii_digit) else {
@@ -30,7 +33,7 @@ fn append_word(word: &[u8], shape: &mut Vec<u8>) {
     // Keep a name in front of the id, as in `user17` and `job-3fa9`, but not an id's own letters.
     let (name, id) = word.split_at(first_digit);
     let is_hex = |bytes: &[u8]| bytes.iter().all(|&byte| byte.is_ascii_hexdigit() || byte == b'-');
-    let kept = if is_hex(word) {
+    let kept = if name.is_empty() || is_hex(word) {
         0
     } else if let Some(dash) = name.iter().rposition(|&byte| byte == b'-') {
         dash + 1

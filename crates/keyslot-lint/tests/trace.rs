@@ -1,13 +1,13 @@
 //! The trace reader.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, Read};
 
 use keyslot_lint::trace::{self, Summary, TraceError};
 use keyslot_lint::{Kind, Linter, Report};
 
 const START: &str = "1700000000.000001 [0 127.0.0.1:1]";
 
-fn lint(input: impl BufRead) -> Result<(Report, Summary), TraceError> {
+fn lint(input: impl Read) -> Result<(Report, Summary), TraceError> {
     let mut linter = Linter::default();
     let summary = trace::read(input, &mut linter)?;
     Ok((linter.report(), summary))
@@ -38,7 +38,7 @@ fn a_trace_gives_the_same_report_as_its_commands() {
             starts[rng.usize(..8)].iter().map(|word| word.as_bytes().to_vec()).collect();
         for _ in 0..rng.usize(..5) {
             // A few are longer than the reader's pieces, so that escapes fall on the seams.
-            let longest = if rng.u8(..) < 8 { 80_000 } else { 6 };
+            let longest = if rng.u8(..) < 8 { 160_000 } else { 6 };
             arguments.push(
                 (0..rng.usize(..longest))
                     .map(|_| b"{}a \\\\\"\n\x07\xff"[rng.usize(..10)])
@@ -108,7 +108,7 @@ fn input_without_commands_is_an_error() {
         .map(Result::unwrap_err)
         .map(|error| error.to_string())
         .to_vec();
-    errors.push(lint(BufReader::new(io::repeat(0))).unwrap_err().to_string());
+    errors.push(lint(io::repeat(0)).unwrap_err().to_string());
     insta::assert_snapshot!(errors.join("\n"));
 }
 
@@ -118,7 +118,7 @@ fn a_huge_value_takes_no_memory() {
     let input =
         start.as_bytes().chain(io::repeat(b'\\').take(50 << 20)).chain(&b"\" \"b\" \"1\"\n"[..]);
     let allocations = allocation_counter::measure(|| {
-        assert_eq!(lint(BufReader::new(input)).unwrap().0.findings[0].keys, ["a", "b"])
+        assert_eq!(lint(input).unwrap().0.findings[0].keys, ["a", "b"])
     });
     assert!(allocations.bytes_max < 1 << 20, "{allocations:?}");
 }

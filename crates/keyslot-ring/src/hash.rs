@@ -53,8 +53,18 @@ pub(crate) enum Dialect {
 
 impl Hash {
     /// The hash, aligned to the top of 64 bits so that all widths share one circle.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn position(self, dialect: Dialect, bytes: &[u8]) -> u64 {
+        // The default hash is so quick that calling a function for all hashes would show.
+        if matches!(self, Self::Crc32) {
+            widen(crc32(bytes))
+        } else {
+            self.any_position(dialect, bytes)
+        }
+    }
+
+    #[inline(never)]
+    fn any_position(self, dialect: Dialect, bytes: &[u8]) -> u64 {
         widen(match self {
             Self::Crc32 => crc32(bytes),
             Self::Xxh3 => (xxhash_rust::xxh3::xxh3_64(bytes) >> 32) as u32,

@@ -69,7 +69,7 @@ impl KeyRules {
         Self { hash, dialect: Dialect::Standard, tags: None, backwards: false }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn position(&self, key: &[u8]) -> u64 {
         let hashed = self.tags.and_then(|rule| rule.tag(key)).unwrap_or(key);
         self.mirrored(self.hash.position(self.dialect, hashed))

@@ -1,5 +1,4 @@
 use std::fmt::Write;
-use std::io::BufReader;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -42,7 +41,7 @@ impl LintCommand {
         if !input::file_path(path).is_some_and(|path| path.is_file()) {
             reader = Box::new(UntilInterrupt::new(reader)?);
         }
-        let reader = BufReader::with_capacity(128 << 10, Progress::new(reader, false));
+        let reader = Progress::new(reader, false);
         let summary = trace::read(reader, &mut linter)
             .with_context(|| format!("cannot lint {}", input::name(path)))?;
 

@@ -1,6 +1,6 @@
 //! Parses one line: `1700000000.000000 [0 127.0.0.1:50000] "SET" "key" "value"`.
 
-use std::io::BufRead;
+use std::io::Read;
 
 use memchr::{memchr, memchr2};
 
@@ -64,7 +64,7 @@ impl Arguments for Kept {
 }
 
 impl Line {
-    pub(super) fn parse(&mut self, pieces: &mut Pieces<impl BufRead>) -> Result<Parsed, Fault> {
+    pub(super) fn parse(&mut self, pieces: &mut Pieces<impl Read>) -> Result<Parsed, Fault> {
         let start = pieces.rest()?;
         // A trace taken straight from the socket has a `+` before each line.
         let text = start.trim_ascii_start();
@@ -109,7 +109,7 @@ impl Line {
 /// Splits `time [database client] "...` into the database, the client and the arguments.
 fn split_header(text: &[u8]) -> Result<[&[u8]; 3], Fault> {
     const EXPECTED: &str = "expected a time, [database client] and a command";
-    let after_time = match split_number(text) {
+    let after_time = match split_time(text) {
         ([_, ..], [b' ', b'[', rest @ ..]) => rest,
         (_, []) => return Err(Fault::Cut(EXPECTED)),
         _ if text.starts_with(b"OK\r") => return Err(LONE_CR),
@@ -121,7 +121,8 @@ fn split_header(text: &[u8]) -> Result<[&[u8]; 3], Fault> {
         }
         _ => return Err(Fault::Damaged(EXPECTED)),
     };
-    let (database, client_and_rest) = match split_number(after_time) {
+    let digits = after_time.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let (database, client_and_rest) = match after_time.split_at(digits) {
         (database @ [_, ..], [b' ', rest @ ..]) => (database, rest),
         (_, []) => return Err(Fault::Cut(EXPECTED)),
         _ => return Err(Fault::Damaged(EXPECTED)),
@@ -136,7 +137,7 @@ fn split_header(text: &[u8]) -> Result<[&[u8]; 3], Fault> {
 
 /// Splits after any digits and points.
 #[inline]
-fn split_number(text: &[u8]) -> (&[u8], &[u8]) {
+fn split_time(text: &[u8]) -> (&[u8], &[u8]) {
     let is_part = |byte: &u8| byte.is_ascii_digit() | (*byte == b'.');
     // A time has 17 such bytes, and checking 16 at once takes one vector instruction.
     let checked = match text.first_chunk::<16>() {
@@ -150,7 +151,7 @@ const LONE_CR: Fault = Fault::Damaged("a line ends in a carriage return alone");
 const UNCLOSED: Fault = Fault::Cut("an argument has no closing quote");
 
 impl Kept {
-    fn read_argument(&mut self, pieces: &mut Pieces<impl BufRead>) -> Result<(), Fault> {
+    fn read_argument(&mut self, pieces: &mut Pieces<impl Read>) -> Result<(), Fault> {
         let start = self.bytes.len();
         if start + 4 * self.count > MAX_KEPT_BYTES {
             return Err(Fault::Damaged("the command's keys are past the limit of 32 MiB"));
@@ -201,7 +202,7 @@ fn unescape(escape: &[u8]) -> Result<(u8, usize), Fault> {
 }
 
 /// Jumps from quote to quote. One after an odd number of backslashes is escaped.
-fn skip_argument(pieces: &mut Pieces<impl BufRead>) -> Result<(), Fault> {
+fn skip_argument(pieces: &mut Pieces<impl Read>) -> Result<(), Fault> {
     let ends_in_escape =
         |text: &[u8]| text.iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
     loop {

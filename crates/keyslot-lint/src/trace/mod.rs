@@ -3,7 +3,7 @@
 mod line;
 mod pieces;
 
-use std::io::{self, BufRead};
+use std::io::{self, Read};
 
 use line::{Fault, Line, Parsed};
 use pieces::Pieces;
@@ -54,7 +54,7 @@ pub enum TraceError {
 ///
 /// # Errors
 /// If the input is no trace, holds no commands or cannot be read.
-pub fn read(input: impl BufRead, linter: &mut Linter) -> Result<Summary, TraceError> {
+pub fn read(input: impl Read, linter: &mut Linter) -> Result<Summary, TraceError> {
     let mut pieces = Pieces::new(input);
     let (mut line, mut summary) = (Line::default(), Summary::default());
     let mut has_commands = false;
