@@ -10,8 +10,8 @@ use super::{ReadError, nodes, piped, terminal};
 use crate::Topology;
 
 impl Topology {
-    /// The most text that [`Topology::parse`] takes. A cluster of 1,000 shards with 16,384 separate
-    /// ranges needs about a quarter of this in the longest form.
+    /// The most text that [`Topology::parse`] takes. It leaves room for 1,000 shards with 16,384
+    /// separate ranges.
     pub const MAX_TEXT_BYTES: usize = 32 << 20;
 
     /// Reads a saved topology, and tells the form by its content:
