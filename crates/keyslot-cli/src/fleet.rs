@@ -13,8 +13,8 @@ const MAX_LIST_BYTES: usize = 16 << 20;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Ring")]
 pub(crate) struct Fleet {
-    /// 'HOST:PORT[/DB] [weight=N] [name=NAME] [ip=IP]' or 'HOST:PORT:WEIGHT [NAME]'; repeat it in
-    /// the clients' order
+    #[arg(help = "'HOST:PORT[/DB] [weight=N] [name=NAME] [ip=IP]' or 'HOST:PORT:WEIGHT [NAME]'; \
+                repeat it in the clients' order")]
     #[arg(long, required_unless_present = "servers")]
     server: Vec<String>,
     /// A file with one server a line, and # comments

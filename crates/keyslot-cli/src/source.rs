@@ -16,8 +16,8 @@ const MAX_PEM_BYTES: usize = 4 << 20;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Source", group = clap::ArgGroup::new("source"))]
 pub(crate) struct Source {
-    /// Ask a node: redis://[USER:PASSWORD@]HOST[:PORT], or rediss:// for TLS. The password may
-    /// also be in REDISCLI_AUTH
+    #[arg(help = "Ask a node: redis://[USER:PASSWORD@]HOST[:PORT], or rediss:// for TLS. The \
+                password may also be in REDISCLI_AUTH")]
     #[arg(long, value_name = "URL", group = "source")]
     cluster: Option<String>,
     /// Read saved CLUSTER SHARDS, SLOTS or NODES output, or a nodes.conf

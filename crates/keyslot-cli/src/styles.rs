@@ -12,7 +12,8 @@ pub(crate) struct Styles {
     /// An unanchored regex whose capture group is the tag
     #[arg(long, value_name = "REGEX", value_parser = Style::pattern)]
     pattern: Vec<Style>,
-    /// A rule of an Enterprise custom policy, with a group (?<tag>...); repeat it in order
+    #[arg(help = "A rule of an Enterprise custom policy, with a group (?<tag>...); repeat it in \
+                order")]
     #[arg(long, value_name = "REGEX")]
     rule: Vec<String>,
     /// Hash a key that matches no rule whole, instead of failing

@@ -72,7 +72,7 @@ fn keys_dense_in_braces() {
     }
 }
 
-/// Set by `cargo xtask cross`, so that a kernel that is never detected cannot pass unseen.
+/// `cargo xtask cross` names the kernel, so that one that is never detected cannot pass unseen.
 #[test]
 fn the_best_kernel_is_the_first_available() {
     let first = Kernel::available().next().map(Kernel::name);
