@@ -50,19 +50,29 @@ type Words = Vec<String>;
 struct Generator {
     rng: fastrand::Rng,
     commands: usize,
-    has_scripts: bool,
+    /// Once one command of a script has had keys in two slots, Valkey 9.1.0 refuses the commands of all
+    /// later scripts. There, such a command keeps to one tag, which may still be a stray one.
+    is_valkey: bool,
     /// The tags of the current scenario's keys, in order.
     tags: Vec<&'static str>,
     home: &'static str,
 }
 
 impl Generator {
+    fn pick_tag(&mut self) -> &'static str {
+        if self.rng.u8(..) < 30 { TAGS[self.rng.usize(..3)] } else { self.home }
+    }
+
     fn fill(&mut self, template: &str) -> Words {
+        self.fill_with(template, None)
+    }
+
+    fn fill_with(&mut self, template: &str, only_tag: Option<&'static str>) -> Words {
         let fill = |word| {
             if !matches!(word, "K" | "P") {
                 return word.to_owned();
             }
-            let tag = if self.rng.u8(..) < 30 { TAGS[self.rng.usize(..3)] } else { self.home };
+            let tag = only_tag.unwrap_or_else(|| self.pick_tag());
             self.tags.push(tag);
             match word {
                 "K" => format!("k\n\"{{{tag}}}{}", self.rng.u64(..)),
@@ -75,8 +85,8 @@ impl Generator {
 
     fn step(&mut self) -> Words {
         let (start, choices) = match self.rng.u8(..8) {
-            0 if self.has_scripts => (vec!["EVAL".into(), RUN_ARGV.into()], IN_SCRIPTS),
-            1 if self.has_scripts => (vec!["FCALL".into(), "run".into()], IN_SCRIPTS),
+            0 => (vec!["EVAL".into(), RUN_ARGV.into()], IN_SCRIPTS),
+            1 => (vec!["FCALL".into(), "run".into()], IN_SCRIPTS),
             _ => (Vec::new(), self.commands),
         };
         let declared = if start.is_empty() {
@@ -85,7 +95,8 @@ impl Generator {
             self.fill(["1 K", "2 K K"][self.tags.len() % 2])
         };
         let template = COMMANDS[self.rng.usize(..choices)];
-        [start, declared, self.fill(template)].concat()
+        let tag = (self.is_valkey && !start.is_empty()).then(|| self.pick_tag());
+        [start, declared, self.fill_with(template, tag)].concat()
     }
 
     /// Commands for one connection to one node, which is that of `self.tags[0]`.
@@ -125,16 +136,11 @@ fn verdicts_equal_a_clusters() {
         command(&["FUNCTION", "LOAD", LIBRARY]).exec(&mut server.connect()).unwrap();
     }
     let commands = if standalone.is_redis_7_0() { WITHOUT_PATTERNS } else { COMMANDS.len() };
-    // In cluster mode, conda-forge's Valkey 9.1.0 refuses every command from a script, even PING.
-    let has_scripts =
-        command(&["EVAL", RUN_ARGV, "0", "PING"]).exec(&mut cluster.nodes[0].connect()).is_ok();
-    assert!(
-        has_scripts || standalone.run::<String>("INFO server").contains("valkey_version:9.1.0")
-    );
+    let is_valkey = standalone.run::<String>("INFO server").contains("valkey_version");
     let mut generator = Generator {
         rng: fastrand::Rng::with_seed(1),
         commands,
-        has_scripts,
+        is_valkey,
         tags: Vec::new(),
         home: TAGS[0],
     };
@@ -169,6 +175,6 @@ fn verdicts_equal_a_clusters() {
         );
         refused += usize::from(!errors.is_empty());
     }
-    println!("the cluster refused {refused} of 3,000 scenarios (with scripts: {has_scripts})");
+    println!("the cluster refused {refused} of 3,000 scenarios");
     assert!((500..2_500).contains(&refused));
 }
