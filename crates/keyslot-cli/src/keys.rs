@@ -13,7 +13,7 @@ pub(crate) struct Keys {
     #[arg(long)]
     pub(crate) hex: bool,
     /// Without any, they come from standard input, one a line
-    #[arg(value_name = "KEY")]
+    #[arg(value_name = "KEY", allow_negative_numbers = true)]
     keys: Vec<OsString>,
 }
 
