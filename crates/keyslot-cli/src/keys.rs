@@ -35,11 +35,11 @@ impl Keys {
     }
 
     pub(crate) fn collect(&self) -> Result<Vec<Vec<u8>>> {
-        let mut keys = Vec::new();
-        match self.arguments()? {
-            Some(arguments) => keys = arguments,
-            None => for_each(None, self.hex, |key| keys.push(key.to_vec()))?,
+        if let Some(arguments) = self.arguments()? {
+            return Ok(arguments);
         }
+        let mut keys = Vec::new();
+        for_each(None, self.hex, |key| keys.push(key.to_vec()))?;
         Ok(keys)
     }
 }

@@ -49,6 +49,10 @@ pub(crate) struct Cell {
 }
 
 impl Cell {
+    pub(crate) fn as_str(&self) -> &str {
+        &self.text
+    }
+
     pub(crate) fn new(text: String) -> Self {
         Self { padded: std::array::from_fn(|i| text.as_bytes().get(i).copied().unwrap_or(0)), text }
     }

@@ -103,19 +103,7 @@ impl Ring {
         let usual = || Some(self.owner_at(position)).filter(|&server| is_active(server));
         match &self.failover {
             Failover::None => usual(),
-            Failover::NextPoint => usual().or_else(|| {
-                let mut owners =
-                    self.circle.points_from(position).map(|point| self.circle.owner(point));
-                // After as many points as there are servers, make sure that the search can succeed.
-                owners.by_ref().take(self.placed.len()).find(|&server| is_active(server)).or_else(
-                    || {
-                        self.placed
-                            .iter()
-                            .any(|&server| is_active(server))
-                            .then(|| owners.find(|&server| is_active(server)))?
-                    },
-                )
-            }),
+            Failover::NextPoint => usual().or_else(|| self.next_active(position, &is_active)),
             Failover::Rehash => usual().or_else(|| {
                 let rehashed = (b'0'..b'6').scan(position, |position, attempt| {
                     *position = position.wrapping_add(widen(md5_words(&[&[attempt], key])[0]));
@@ -141,6 +129,18 @@ impl Ring {
     pub fn key_hash(&self, key: impl AsRef<[u8]>) -> u64 {
         let position = KeyRules { backwards: false, ..self.keys }.position(key.as_ref());
         if self.keys.hash == crate::Hash::Murmur64 { position } else { position >> 32 }
+    }
+
+    /// The owner of the first point from `position` whose server is active.
+    #[inline]
+    fn next_active(&self, position: u64, is_active: impl Fn(usize) -> bool) -> Option<usize> {
+        let mut owners = self.circle.points_from(position).map(|point| self.circle.owner(point));
+        let nearby = owners.by_ref().take(self.placed.len()).find(|&server| is_active(server));
+        // After as many points as there are servers, go on only if the search can succeed.
+        if nearby.is_some() || !self.placed.iter().any(|&server| is_active(server)) {
+            return nearby;
+        }
+        owners.find(|&server| is_active(server))
     }
 
     #[inline]

@@ -83,8 +83,7 @@ fn addresses(ring: &Ring) -> Vec<String> {
 
 struct Locator {
     ring: Ring,
-    addresses: Vec<String>,
-    cells: Vec<Cell>,
+    addresses: Vec<Cell>,
     /// Empty if all are up.
     is_down: Vec<bool>,
     replicas: Option<usize>,
@@ -103,9 +102,8 @@ impl Locator {
                 .zip(ring.servers())
                 .for_each(|(flag, server)| *flag |= is_named(server));
         }
-        let addresses = addresses(&ring);
-        let cells = addresses.iter().cloned().map(Cell::new).collect();
-        Ok(Self { addresses, cells, ring, is_down, replicas, has_stranded_keys: false.into() })
+        let addresses = addresses(&ring).into_iter().map(Cell::new).collect();
+        Ok(Self { addresses, ring, is_down, replicas, has_stranded_keys: false.into() })
     }
 
     #[inline]
@@ -127,7 +125,7 @@ impl Locator {
 
 #[derive(Serialize)]
 struct JsonRow<'a> {
-    server: Option<&'a String>,
+    server: Option<&'a str>,
     index: Option<usize>,
     key: JsonBytes<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -140,7 +138,7 @@ impl Row for Locator {
         if let Some(count) = self.replicas {
             rows.push(self.replicas(key, count).join(",").as_bytes());
         } else if let Some(server) = self.locate(key) {
-            rows.push_cell(&self.cells[server]);
+            rows.push_cell(&self.addresses[server]);
         } else {
             rows.push(b"(none)");
         }
@@ -151,7 +149,7 @@ impl Row for Locator {
 
     fn json(&self, key: &[u8], rows: &mut Rows) -> Result<()> {
         let index = self.locate(key);
-        let server = index.map(|server| &self.addresses[server]);
+        let server = index.map(|server| self.addresses[server].as_str());
         let replicas = self.replicas.map(|count| self.replicas(key, count));
         rows.push_json(&JsonRow { server, index, key: rows.json_key(key), replicas })
     }

@@ -27,11 +27,18 @@ impl SlotCommand {
         ensure!(styles.len() <= 1, "slot takes one style; `keyslot check` compares several");
         let topology = self.source.optional()?;
         let shards = topology.iter().flat_map(Topology::shards);
-        let node_cells =
-            shards.map(|shard| Cell::new(format!("\t{}", node_name(&shard.primary)))).collect();
+        let node_cells = shards
+            .clone()
+            .map(|shard| Cell::new(format!("\t{}", node_name(&shard.primary))))
+            .collect();
+        let json_nodes = shards.map(|shard| shard.primary.to_string()).collect();
         let slot_cells = SlotRange::ALL.slots().map(slot_cell).collect();
         let style = styles.pop().unwrap_or(Style::Redis);
-        rows::print(&self.keys, json, &SlotRow { style, topology, slot_cells, node_cells })
+        rows::print(
+            &self.keys,
+            json,
+            &SlotRow { style, topology, slot_cells, node_cells, json_nodes },
+        )
     }
 }
 
@@ -50,6 +57,8 @@ struct SlotRow {
     topology: Option<Topology>,
     slot_cells: Vec<[u8; 8]>,
     node_cells: Vec<Cell>,
+    /// The same names unescaped, as JSON has its own escapes.
+    json_nodes: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -58,7 +67,7 @@ struct JsonRow<'a> {
     key: JsonBytes<'a>,
     /// Left out without a source, and null for an uncovered slot.
     #[serde(skip_serializing_if = "Option::is_none")]
-    node: Option<Option<String>>,
+    node: Option<Option<&'a str>>,
 }
 
 impl Row for SlotRow {
@@ -81,7 +90,7 @@ impl Row for SlotRow {
         let node = self
             .topology
             .as_ref()
-            .map(|topology| Some(topology.shard_of(slot)?.primary.to_string()));
+            .map(|topology| Some(self.json_nodes[topology.shard_index(slot)?].as_str()));
         rows.push_json(&JsonRow { slot: slot.get(), key: rows.json_key(key), node })
     }
 }

@@ -9,6 +9,7 @@ use line::{Fault, Line, Parsed};
 use pieces::Pieces;
 
 use crate::Linter;
+use crate::command::Role;
 
 /// Input that has shown no command after this many damaged lines, or bytes, is not a trace.
 const PATIENCE_LINES: u64 = 100;
@@ -70,7 +71,7 @@ pub fn read(input: impl Read, linter: &mut Linter) -> Result<Summary, TraceError
                     linter.saw_another_database(number);
                 }
                 summary.has_unix_transactions |= line.client.starts_with(b"unix:")
-                    && command.is_some_and(|command| command.name == "EXEC");
+                    && command.is_some_and(|command| command.role == Role::Exec);
             }
             Err(Fault::Read(error)) => return Err(error),
             Err(Fault::Cut(_)) if pieces.lacks_line_end() && has_commands => {

@@ -100,10 +100,7 @@ impl<'a> Fields<'a> {
     }
 
     pub(super) fn get(&self, name: &str) -> Option<&'a Value> {
-        let is_name = |key: &Value| match key {
-            Value::BulkString(key) => key == name.as_bytes(),
-            _ => text(name, key).is_ok_and(|key| key == name),
-        };
+        let is_name = |key: &Value| text(name, key).is_ok_and(|key| key == name);
         self.0.iter().find(|(key, _)| is_name(key)).map(|(_, value)| *value)
     }
 
